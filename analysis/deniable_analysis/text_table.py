@@ -1,0 +1,57 @@
+"""Rows as a plain-text table, and the base of every result object."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def format_table(rows: Sequence[Mapping[str, object]]) -> str:
+    if not rows:
+        return "(no rows)"
+    columns = []
+    for name in rows[0]:
+        values = [row.get(name) for row in rows]
+        cells = [_format_cell(value) for value in (name, *values)]
+        align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def _format_cell(value: object) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.1e}" if 1e-12 < abs(value) < 5e-5 else f"{value:z.4f}"
+    return printable(str(value)).replace("\n", " ")
+
+
+class Result(ABC):
+    """A result that prints as a table and converts to pandas."""
+
+    @abstractmethod
+    def rows(self) -> list[Row]:
+        """Plain values that are valid JSON: what cannot be computed is None, never NaN."""
+
+    def summary(self) -> str:
+        return format_table(self.rows())
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+    def __repr__(self) -> str:
+        return self.summary()

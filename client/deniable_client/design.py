@@ -1,0 +1,102 @@
+"""Blocks and forms: which answers are randomized together, and what that reveals."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .channel import Channel, round_up
+from .errors import InvalidDesign
+from .questions import NO_ANSWER, NOT_APPLICABLE, Variable
+
+MAX_CELLS = 4096
+
+# One value for each variable of a block.
+Cell = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Variables that are randomized as one, over the combinations of values that can occur."""
+
+    variables: tuple[Variable, ...]
+    cells: tuple[Cell, ...] = field(repr=False)
+    channel: Channel
+
+    @cached_property
+    def cell_numbers(self) -> dict[Cell, int]:
+        return {cell: number for number, cell in enumerate(self.cells)}
+
+
+@dataclass(frozen=True)
+class Form:
+    """The blocks that one device reports. A device draws its form by weight, before any answer."""
+
+    weight: int
+    blocks: tuple[int, ...]
+
+
+def possible_cells(variables: Sequence[Variable]) -> tuple[Cell, ...]:
+    """The combinations that skip logic allows, for variables given in the survey's order.
+
+    Clients derive this themselves: a published list could leave out a true answer and watch who fails.
+    """
+    cells: list[Cell] = [()]
+    for position, variable in enumerate(variables):
+        earlier = variables[:position]
+        cells = [(*cell, value) for cell in cells for value in _possible_values(variable, earlier, cell)]
+        if len(cells) > MAX_CELLS:
+            raise InvalidDesign(f"a block has more than {MAX_CELLS} combinations of values")
+    return tuple(cells)
+
+
+def _possible_values(variable: Variable, earlier: Sequence[Variable], cell: Cell) -> Sequence[str]:
+    question, values = variable.question, variable.values
+    if not question.applies_if and not question.optional:
+        return values
+    gates_passed = 0
+    for other, value in zip(earlier, cell, strict=True):
+        if other.id in question.applies_if:
+            if value not in question.applies_if[other.id]:
+                return (NOT_APPLICABLE,)
+            gates_passed += 1
+        # Follow-ups with the same gates apply together, and a multi_choice is skipped as a whole.
+        same_gates = question.applies_if and other.question.applies_if == question.applies_if
+        for shared, special in ((same_gates, NOT_APPLICABLE), (other.question is question, NO_ANSWER)):
+            if shared:
+                values = tuple(own for own in values if (own == special) == (value == special))
+    if gates_passed == len(question.applies_if):
+        return tuple(own for own in values if own != NOT_APPLICABLE)
+    return values
+
+
+def revealed_by(variables: Mapping[str, Variable]) -> dict[str, frozenset[str]]:
+    """For each variable, the answers that its value depends on, and that are therefore charged for it.
+
+    "Does not apply" reveals a gate. Skipping an optional multi_choice shows in all its options at once.
+    """
+    sources: dict[str, frozenset[str]] = {}
+    for variable in variables.values():
+        question = variable.question
+        own = [option.id for option in question.variables] if question.optional else [variable.id]
+        sources[variable.id] = frozenset(own).union(*(sources[gate] for gate in question.applies_if))
+    return sources
+
+
+def worst_epsilons(
+    blocks: Sequence[Block], forms: Sequence[Form], charged: Sequence[Iterable[str]]
+) -> dict[str, float]:
+    """Each name's epsilon on its worst form, where `charged[i]` holds the names that pay for block i.
+
+    The form is drawn apart from the answers and its blocks are independent, so epsilons add within a form.
+    """
+    worst: dict[str, float] = {}
+    for form in forms:
+        charges = defaultdict(list)
+        for number in form.blocks:
+            for name in charged[number]:
+                charges[name].append(blocks[number].channel.log_ratio)
+        for name, parts in charges.items():
+            worst[name] = max(worst.get(name, 0.0), math.fsum(parts))
+    return {name: round_up(epsilon) for name, epsilon in worst.items()}
