@@ -1,0 +1,33 @@
+"""Design surveys and turn randomized reports into estimates.
+
+Names load on first use, so a command pays only for the libraries that it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .counts import Counts as Counts
+    from .designer import load_survey as load_survey
+    from .estimates import estimate as estimate
+    from .randomize import randomize_table as randomize_table
+    from .report_table import ReportTable as ReportTable
+
+_MODULES = {
+    "Counts": "counts",
+    "ReportTable": "report_table",
+    "estimate": "estimates",
+    "load_survey": "designer",
+    "randomize_table": "randomize",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

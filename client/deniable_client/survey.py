@@ -173,7 +173,9 @@ class Survey:
         for form in forms:
             if type(form.weight) is not int or not 0 < form.weight <= MAX_TOTAL_WEIGHT // MAX_FORMS:
                 raise InvalidDesign("a form's weight must be a whole number from 1 to 2^37")
-            if not form.blocks or any(type(n) is not int or not 0 <= n < len(self.blocks) for n in form.blocks):
+            if not form.blocks or any(
+                type(n) is not int or not 0 <= n < len(self.blocks) for n in form.blocks
+            ):
                 raise InvalidDesign("a form must list blocks that the design has")
             names = [variable.id for number in form.blocks for variable in self.blocks[number].variables]
             if len(set(names)) != len(names):

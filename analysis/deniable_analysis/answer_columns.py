@@ -1,0 +1,167 @@
+"""Columns of true answers, checked and turned into each variable's value numbers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deniable_client import InvalidAnswer, Survey
+from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES, Question, Variable
+from deniable_client.randomizer import ROUNDING_STEPS, RandomBytes
+
+Codes = NDArray[np.unsignedinteger[Any]]
+_MISSING, _UNKNOWN = 2**16 - 1, 2**16 - 2
+_BLANKS = ("", NO_ANSWER, NOT_APPLICABLE)
+
+
+def answer_codes(survey: Survey, columns: Mapping[str, Any], random_bytes: RandomBytes) -> dict[str, Codes]:
+    """For each variable, each row's place in `variable.values`, after skip logic and random rounding."""
+    known = survey.variables.keys() | {question.id for question in survey.questions}
+    if unknown := [name for name in columns if name not in known]:
+        raise InvalidAnswer(f'survey "{survey.id}" has no question "{unknown[0]}"')
+    arrays = {name: _as_column(name, columns[name]) for name in columns}
+    lengths = {len(array) for array in arrays.values()}
+    if len(lengths) != 1:
+        raise InvalidAnswer("answers need at least one column, and all columns need the same length")
+    (count,) = lengths
+    codes: dict[str, Codes] = {}
+    for question in survey.questions:
+        given = [_read_column(variable, arrays, count, random_bytes) for variable in question.variables]
+        applies = np.ones(count if question.applies_if else 1, bool)
+        for gate, allowed in question.applies_if.items():
+            applies &= np.isin(survey.variables[gate].values, allowed)[codes[gate]]
+        for variable, column in zip(question.variables, given, strict=True):
+            codes[variable.id] = _fill_gaps(variable, column, given[0], applies)
+    return codes
+
+
+def _as_column(name: str, values: Any) -> NDArray[Any]:
+    if isinstance(values, list | tuple):
+        # numpy would turn a mixed list into text, and lists of ticked options into a matrix.
+        plain = len(kinds := set(map(type, values))) == 1 and kinds <= {bool, int, float, str}
+        return np.array(values) if plain else np.fromiter(values, object, len(values))
+    array = np.asarray(values)
+    if array.ndim != 1:
+        raise InvalidAnswer(f'question "{name}": answers must be one column')
+    return array
+
+
+def _read_column(
+    variable: Variable, arrays: Mapping[str, NDArray[Any]], count: int, random_bytes: RandomBytes
+) -> Codes:
+    question = variable.question
+    if variable.id in arrays:
+        column = arrays[variable.id]
+    elif question.id in arrays:
+        column = _ticks(question, variable.option, arrays[question.id])
+    else:
+        return np.full(count, _MISSING, np.uint16)
+    if question.type == "number":
+        codes = _number_codes(variable, column, random_bytes)
+        allowed = f"a number from {question.edges[0]:g} to {question.edges[-1]:g}"
+    else:
+        values = [value for value in variable.values if value not in _BLANKS]
+        codes = _value_codes(values, column, is_yes_no=question.type in ("yes_no", "multi_choice"))
+        allowed = f"one of: {', '.join(values)}"
+    if codes.dtype != np.uint8:
+        _refuse_rows(codes == _UNKNOWN, f'question "{variable.id}" takes {allowed}')
+    return codes
+
+
+def _ticks(question: Question, option: str | None, column: NDArray[Any]) -> NDArray[Any]:
+    ticks = np.full(len(column), None)
+    for row, answer in enumerate(column):
+        if (
+            isinstance(answer, list | tuple | set | frozenset)
+            and {*map(str, answer)} <= question.choices.keys()
+        ):
+            ticks[row] = option in {*map(str, answer)}
+        elif not _is_blank(answer):
+            options = ", ".join(question.choices)
+            raise InvalidAnswer(f'row {row + 1}: question "{question.id}" takes a list of any of: {options}')
+    return ticks
+
+
+def _is_blank(answer: object) -> bool:
+    if isinstance(answer, str):
+        return answer in _BLANKS
+    return answer is None or str(answer) in ("nan", "<NA>")
+
+
+def _value_codes(values: Sequence[str], column: NDArray[Any], is_yes_no: bool) -> Codes:
+    """Whole numbers are the choices' own ids where those are numbers, and else their places from 0."""
+    if is_yes_no and column.dtype == bool:
+        return (~column).view(np.uint8)
+    numbers = {int(value): place for place, value in enumerate(values) if value.removeprefix("-").isdecimal()}
+    if is_yes_no:
+        numbers = {1: values.index(YES), 0: values.index(NO)}
+    numbers = numbers or {place: place for place in range(len(values))}
+    low, high = min(numbers), max(numbers)
+    gapless = high - low + 1 == len(numbers)
+    if column.dtype.kind in "iu" and gapless and column.size and low <= column.min() <= column.max() <= high:
+        table = np.array([numbers[number] for number in range(low, high + 1)], np.uint8)
+        # Wrapping is harmless: the difference is below 256.
+        places = column.astype(np.uint8) - np.uint8(low % 256)
+        return places if (table == np.arange(table.size)).all() else table[places]
+    known: dict[object, int] = {value: place for place, value in enumerate(values)}
+    if column.dtype.kind == "U":
+        known |= dict.fromkeys(_BLANKS, _MISSING)
+        words = np.array(sorted(map(str, known)))
+        nearest = np.searchsorted(words, column).clip(max=words.size - 1)
+        codes: Codes = np.array([known[word] for word in words], np.uint16)[nearest]
+        codes[words[nearest] != column] = _UNKNOWN
+        return codes
+    known.update(numbers.items())
+
+    def code_of(answer: object) -> int:
+        if isinstance(answer, list | set | dict) or (isinstance(answer, bool) and not is_yes_no):
+            return _UNKNOWN
+        return known[answer] if answer in known else _MISSING if _is_blank(answer) else _UNKNOWN
+
+    return np.fromiter(map(code_of, column.tolist()), np.uint16, len(column))
+
+
+def _number_codes(variable: Variable, column: NDArray[Any], random_bytes: RandomBytes) -> Codes:
+    if column.dtype.kind not in "iuf":
+        column = np.fromiter(map(_as_number, column.tolist()), float, len(column))
+    edges = variable.question.edges
+    codes: Codes
+    if variable.is_rounded_number:
+        rounding = np.frombuffer(random_bytes(4 * len(column)), "<u4")
+        fraction = (column.astype(float, copy=False) - edges[0]) / (edges[-1] - edges[0])
+        codes = (rounding < fraction * ROUNDING_STEPS).astype(np.uint16)
+    else:
+        codes = np.searchsorted(edges[1:-1], column, side="right").astype(np.uint16)
+    codes[np.isnan(column)] = _MISSING
+    codes[(column < edges[0]) | (column > edges[-1])] = _UNKNOWN
+    return codes
+
+
+def _as_number(answer: object) -> float:
+    if _is_blank(answer):
+        return np.nan
+    is_number = isinstance(answer, int | float | np.integer | np.floating) and not isinstance(answer, bool)
+    return float(answer) if is_number else np.inf  # type: ignore[arg-type]
+
+
+def _fill_gaps(variable: Variable, codes: Codes, first_option: Codes, applies: NDArray[np.bool_]) -> Codes:
+    question = variable.question
+    if codes.dtype == first_option.dtype == np.uint8 and not question.applies_if:
+        return codes
+    codes = codes.astype(np.uint16)
+    missing = codes == _MISSING
+    if question.optional:
+        partly = applies & (missing != (first_option == _MISSING))
+        _refuse_rows(partly, f'question "{question.id}" needs all of its options answered, or none')
+        codes[missing] = variable.values.index(NO_ANSWER)
+    else:
+        _refuse_rows(missing & applies, f'question "{variable.id}" needs an answer')
+    if question.applies_if:
+        codes[~applies] = variable.values.index(NOT_APPLICABLE)
+    return codes
+
+
+def _refuse_rows(wrong: NDArray[np.bool_], problem: str) -> None:
+    if wrong.any():
+        raise InvalidAnswer(f"row {wrong.argmax() + 1}: {problem}")

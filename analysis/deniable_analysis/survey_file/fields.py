@@ -1,0 +1,118 @@
+"""Typed reading of one table of a survey file, with errors that name the place."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any, NoReturn
+
+from deniable_client.errors import InvalidInput
+
+MAX_TEXT_LENGTH = 20_000
+MAX_LABEL_LENGTH = 200
+LANGUAGE_CODE = re.compile(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8}){0,3}")
+_NAME = re.compile(r"\w[\w-]{0,63}")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of an error message: the nearest known word, or else the first of them."""
+    by_case = {name.casefold(): name for name in known}
+    if nearest := get_close_matches(word.casefold(), by_case, n=1):
+        return f'did you mean "{by_case[nearest[0]]}"?'
+    names = list(by_case.values())
+    return f"use one of: {', '.join(names[:30])}{', ...' * (len(names) > 30)}" if names else "there is none"
+
+
+class Fields:
+    def __init__(self, table: object, place: str, keys: Collection[str], languages: list[str]) -> None:
+        """`languages` starts with the main language, and gains each one that a text uses."""
+        self.place, self.languages = place, languages
+        if not isinstance(table, Mapping):
+            self.fail("expected a table of keys and values")
+        self.table: Mapping[str, Any] = {key: value for key, value in table.items() if value is not None}
+        for key in self.table:
+            if key not in keys:
+                self.fail(f'unknown key "{key}"; {suggestion(str(key), keys)}')
+
+    def fail(self, problem: str) -> NoReturn:
+        raise InvalidInput(f"{self.place}: {problem}")
+
+    def required(self, key: str) -> Any:
+        if key not in self.table:
+            self.fail(f"{key} is missing")
+        return self.table[key]
+
+    def name(self, key: str) -> str:
+        value = self.required(key)
+        if not isinstance(value, str) or not _NAME.fullmatch(value):
+            self.fail(f"{key} must be text of 1 to 64 letters, digits, _ or -")
+        return value
+
+    def label(self, value: object, what: str) -> str:
+        """A short value that results and answers refer to, such as a choice's id."""
+        if type(value) is int and abs(value) < 10**15:
+            return str(value)
+        if not isinstance(value, str) or not 0 < len(value.strip()) <= MAX_LABEL_LENGTH:
+            self.fail(f"{what} must be a whole number or text of 1 to {MAX_LABEL_LENGTH} characters")
+        if _UNPRINTABLE.search(value) or len(value.strip().splitlines()) > 1:
+            self.fail(f"{what} must be one line without control characters")
+        return value.strip()
+
+    def option(self, key: str, options: Collection[str], default: str | None = None) -> str:
+        value = self.required(key) if default is None else self.table.get(key, default)
+        word = str(value).strip().casefold()
+        if word not in options:
+            self.fail(f'unknown {key} "{value}"; {suggestion(word, options)}')
+        return word
+
+    def flag(self, key: str) -> bool:
+        value = self.table.get(key, False)
+        if not isinstance(value, bool):
+            self.fail(f"{key} must be true or false, without quotes")
+        return value
+
+    def finite(self, value: object, what: str) -> float:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= 1e15:
+            self.fail(f"{what} must be a finite number up to 1e15, without quotes")
+        return value
+
+    def positive(self, key: str, default: float | None = None, at_most: float = math.inf) -> float:
+        value = self.finite(self.required(key) if default is None else self.table.get(key, default), key)
+        if not 0 < value <= at_most:
+            self.fail(f"{key} must be above 0" + (f" and at most {at_most:g}" if at_most < math.inf else ""))
+        return float(value)
+
+    def entries(self, key: str, at_most: int) -> list[Any]:
+        value = self.table.get(key, [])
+        if not isinstance(value, list):
+            self.fail(f"{key} must be a list")
+        if len(value) > at_most:
+            self.fail(f"{key} takes at most {at_most} entries")
+        return value
+
+    def language(self, code: object, what: str) -> str:
+        if not isinstance(code, str) or not LANGUAGE_CODE.fullmatch(code):
+            self.fail(f'{what}: "{code}" is not a language code such as "en" or "pt-BR"')
+        main, *rest = code.split("-")
+        return "-".join([main.lower(), *(part.upper() if len(part) == 2 else part.title() for part in rest)])
+
+    def plain_text(self, value: object, what: str) -> str:
+        if not isinstance(value, str) or not value.strip():
+            self.fail(f"{what} must be text, and not empty")
+        if len(value) > MAX_TEXT_LENGTH or _UNPRINTABLE.search(value):
+            self.fail(f"{what} takes at most {MAX_TEXT_LENGTH} characters, and no control characters")
+        return value.strip().replace("\r\n", "\n")
+
+    def text(self, key: str) -> dict[str, str]:
+        """A text or a table of its translations, as language -> text with the main language first."""
+        value, main = self.required(key), self.languages[0]
+        given = value if isinstance(value, Mapping) else {main: value}
+        texts = {self.language(code, key): self.plain_text(text, key) for code, text in given.items()}
+        if main not in texts:
+            self.fail(f'{key} lacks the main language, "{main}"; add it, or set language')
+        self.languages.extend(code for code in texts if code not in self.languages)
+        return {main: texts[main]} | texts
+
+    def optional_texts(self, *keys: str) -> dict[str, dict[str, str]]:
+        return {key: self.text(key) for key in keys if key in self.table}
