@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .counts import Counts as Counts
     from .designer import load_survey as load_survey
     from .estimates import estimate as estimate
+    from .explanation import explain as explain
     from .randomize import randomize_table as randomize_table
     from .report_table import ReportTable as ReportTable
 
@@ -17,6 +18,7 @@ _MODULES = {
     "Counts": "counts",
     "ReportTable": "report_table",
     "estimate": "estimates",
+    "explain": "explanation",
     "load_survey": "designer",
     "randomize_table": "randomize",
 }
