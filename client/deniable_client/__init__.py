@@ -1,5 +1,6 @@
 """Randomize survey answers on the respondent's device. Standard library only."""
 
+from .client import Client, Receipt
 from .errors import (
     BudgetExceeded,
     DeniableError,
@@ -16,12 +17,14 @@ from .survey import Survey
 
 __all__ = [
     "BudgetExceeded",
+    "Client",
     "DeniableError",
     "InvalidAnswer",
     "InvalidDesign",
     "InvalidInput",
     "InvalidReport",
     "Question",
+    "Receipt",
     "Refused",
     "Report",
     "Survey",

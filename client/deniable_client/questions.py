@@ -40,7 +40,9 @@ class Question:
     @classmethod
     def from_published(cls, entry: Mapping[str, Any]) -> "Question":
         choices = entry.get("choices", [])
-        question = cls(
+        if len({choice["id"] for choice in choices}) != len(choices):
+            raise InvalidDesign(f'question "{entry["id"]}": two choices are the same')
+        return cls(
             id=entry["id"],
             type=entry["type"],
             text=dict(entry["text"]),
@@ -49,9 +51,6 @@ class Question:
             applies_if={gate: tuple(values) for gate, values in entry.get("applies_if", {}).items()},
             edges=tuple(entry.get("edges", ())),
         )
-        if len(question.choices) != len(choices):
-            raise InvalidDesign(f'question "{question.id}": two choices are the same')
-        return question
 
     def __post_init__(self) -> None:
         if problem := self._problem():

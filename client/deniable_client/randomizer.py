@@ -7,7 +7,6 @@ used are the same whatever was answered, and a changed cell can never land on th
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
-from numbers import Integral, Real
 
 from .channel import Channel
 from .design import Block
@@ -69,9 +68,10 @@ def randomize_answers(
 
 def _true_values(question: Question, answer: object, applies: bool, rounding: int) -> list[str]:
     count = len(question.variables)
-    # An array of ticked options has no single truth value, so only text is compared.
-    special = isinstance(answer, str) and answer in (NO_ANSWER, NOT_APPLICABLE)
-    given = None if answer is None or special else _read_answer(question, answer, rounding)
+    # numpy's scalars and arrays become plain values.
+    answer = answer.tolist() if hasattr(answer, "tolist") else answer
+    omitted = answer in (None, NO_ANSWER, NOT_APPLICABLE)
+    given = None if omitted else _read_answer(question, answer, rounding)
     if not applies:
         return [NOT_APPLICABLE] * count
     if given is not None:
@@ -86,11 +86,11 @@ def _read_answer(question: Question, answer: object, rounding: int) -> list[str]
     where = f'question "{question.id}"'
     if question.type == "number":
         low, high = question.edges[0], question.edges[-1]
-        if isinstance(answer, bool) or not isinstance(answer, Real) or not low <= answer <= high:  # type: ignore[operator]
+        if isinstance(answer, bool) or not isinstance(answer, int | float) or not low <= answer <= high:
             raise InvalidAnswer(f"{where} takes a number from {low:g} to {high:g}")
         if question.choices:
-            return [list(question.choices)[bisect_right(question.edges[1:-1], float(answer))]]
-        return [MAXIMUM if rounding < (float(answer) - low) / (high - low) * ROUNDING_STEPS else MINIMUM]
+            return [list(question.choices)[bisect_right(question.edges[1:-1], answer)]]
+        return [MAXIMUM if rounding < (answer - low) / (high - low) * ROUNDING_STEPS else MINIMUM]
     if question.type == "multi_choice":
         if isinstance(answer, list | tuple | set | frozenset):
             ticked = {_choice_id(option) for option in answer}
@@ -109,5 +109,4 @@ def _read_answer(question: Question, answer: object, rounding: int) -> list[str]
 
 
 def _choice_id(answer: object) -> str | None:
-    is_whole_number = isinstance(answer, Integral) and not isinstance(answer, bool)
-    return str(answer) if is_whole_number or isinstance(answer, str) else None
+    return str(answer) if type(answer) is int or isinstance(answer, str) else None

@@ -100,7 +100,7 @@ class Survey:
         if len(self.forms) == 1:
             return 0
         ends = list(accumulate(form.weight for form in self.forms))
-        return bisect_right(ends, below(ends[-1]))
+        return bisect_right(ends, below(ends[-1], os.urandom))
 
     def questions_on(self, form: int) -> tuple[Question, ...]:
         """What to ask on a form: its sampled questions and the gates that they need."""

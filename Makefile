@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench programs
+
+demo: .venv/.installed
+	$(BIN)/deniable demo $(if $(PORT),--port $(PORT))
+
+test: lint programs
+	npm --prefix client/js test
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
+
+lint: .venv/.test-installed client/js/node_modules/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	npm --prefix client/js run check
+
+# ONLY=intake runs one file of benchmarks/.
+bench: .venv-bench/.installed
+	sh .ci/install-programs chromium node wrk
+	.venv-bench/bin/python benchmarks/run.py $(ONLY)
+
+programs:
+	sh .ci/install-programs chromium postgresql
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.test-installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e ".[test]"
+	touch $@ .venv/.installed
+
+.venv-bench/.installed: pyproject.toml benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install -q -e ".[curator,postgres,stats]" -r benchmarks/requirements.txt
+	touch $@
+
+client/js/node_modules/.installed: client/js/package.json
+	sh .ci/install-programs node npm
+	cd client/js && npm install --no-audit --no-fund --no-package-lock
+	touch $@
