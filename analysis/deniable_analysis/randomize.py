@@ -38,7 +38,7 @@ def randomize_codes(
     cells = {}
     for form, rows in rows_by_form(survey, forms).items():
         blocks = [survey.blocks[number] for number in survey.forms[form].blocks]
-        truths = (_true_cells(block, [codes[v.id][rows] for v in block.variables]) for block in blocks)
+        truths = (true_cells(block, [codes[v.id][rows] for v in block.variables]) for block in blocks)
         cells[form] = [
             randomize_cells(block.channel, truth, random_bytes)
             for block, truth in zip(blocks, truths, strict=True)
@@ -58,7 +58,7 @@ def _draw_forms(survey: Survey, count: int, random_bytes: RandomBytes) -> Codes:
     return np.asarray(np.searchsorted(ends, draws, side="right"), np.uint16)
 
 
-def _true_cells(block: Block, columns: Sequence[Codes]) -> Codes:
+def true_cells(block: Block, columns: Sequence[Codes]) -> Codes:
     if len(columns) == 1:
         return columns[0]
     # One variable at a time: skip logic can make the full product far larger than the block.

@@ -173,7 +173,8 @@ def _read_number(packed: Bytes, start: int, width: int) -> Codes:
 
 def _write_number(packed: Bytes, start: int, width: int, numbers: Codes) -> None:
     first, last = start // 8, (start + width - 1) // 8
-    window: Any = numbers.astype(np.uint8 if first == last else np.uint32) << (-(start + width) % 8)
+    window: Any = numbers.astype(np.uint8 if first == last else np.uint32)
+    window <<= -(start + width) % 8
     for place in range(first, last + 1):
         packed[:, place] |= (window >> 8 * (last - place)).astype(np.uint8)
 

@@ -101,7 +101,9 @@ def parse_spec(document: object, source: str = "survey") -> SurveySpec:
     for number, table in enumerate(top.entries("questions", MAX_VARIABLES), start=1):
         name = table.get("id") if isinstance(table, Mapping) else None
         place = f'{source}, question "{name}"' if isinstance(name, str) else f"{source}, question {number}"
-        fields = Fields(table, place, QUESTION_KEYS, languages)
+        fields = Fields(table, place, (*QUESTION_KEYS, *SURVEY_KEYS), languages)
+        if strays := [key for key in fields.table if key not in QUESTION_KEYS]:
+            fields.fail(f"{strays[0]} belongs to the whole survey; move it above the first [[questions]]")
         entry = published_question(fields, entries)
         if entry["id"] in entries:
             fields.fail("another question has the same id")
