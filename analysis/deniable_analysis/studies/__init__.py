@@ -1,0 +1,1 @@
+"""Data to analyse: reports of our own surveys, and responses to studies run elsewhere."""
