@@ -1,0 +1,92 @@
+"""Storage, on SQLite or PostgreSQL. A store may be shared by threads, and a database by processes."""
+
+import os
+import re
+from functools import cached_property
+from typing import Self
+
+from .access import Sessions, Token, Tokens, hash_secret
+from .admission import Outcome, Submission
+from .database import Database
+from .errors import Conflict, Forbidden, NotFound, Rejected, Unavailable, UnusableDatabase
+from .invitations import MAX_INVITATIONS_AT_ONCE, Invitations, InvitationTotals
+from .reports import Reports
+from .schema import migrate, read_setting
+from .stored_survey import State, StoredSurvey
+from .surveys import Options, Surveys
+
+__all__ = [
+    "MAX_INVITATIONS_AT_ONCE",
+    "Conflict",
+    "Forbidden",
+    "InvitationTotals",
+    "NotFound",
+    "Options",
+    "Outcome",
+    "Rejected",
+    "State",
+    "Store",
+    "StoredSurvey",
+    "Submission",
+    "Token",
+    "Unavailable",
+    "UnusableDatabase",
+    "hash_secret",
+    "open_store",
+]
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.surveys = Surveys(database)
+        self.reports = Reports(database, self.surveys)
+        self.invitations = Invitations(database, self.surveys)
+        self.tokens = Tokens(database)
+        self.sessions = Sessions(database)
+
+    @cached_property
+    def secret_key(self) -> str:
+        """Drawn when the database was made, and the same for every server on it."""
+        with self.database.read() as transaction:
+            return read_setting(transaction, "secret_key")
+
+    def ping(self) -> None:
+        """Raise `Unavailable` unless the database answers."""
+        with self.database.read() as transaction:
+            read_setting(transaction, "format")
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_store(location: str | os.PathLike[str], *, create: bool = True) -> Store:
+    """Open a SQLite file or a `postgresql://` URL. Without `create`, a missing database is an error."""
+    database = _connect(os.fspath(location), create)
+    try:
+        migrate(database, create)
+    except BaseException:
+        database.close()
+        raise
+    return Store(database)
+
+
+def _connect(location: str, create: bool) -> Database:
+    url = re.match(r"([A-Za-z][\w+]+)://", location)
+    if url is None:
+        from .sqlite import SqliteDatabase
+
+        return SqliteDatabase(location, create)
+    if url[1] not in ("postgresql", "postgres"):
+        raise UnusableDatabase(f"a database is a file's path or a postgresql:// URL, not {url[0]}")
+    try:
+        from .postgres import PostgresDatabase
+    except ModuleNotFoundError:
+        raise UnusableDatabase('PostgreSQL needs its driver: pip install "deniable[postgres]"') from None
+    return PostgresDatabase(location)

@@ -1,0 +1,92 @@
+"""Tokens and sign-in sessions. Only hashes of their secrets are stored."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from .database import Database, Row
+from .errors import Conflict, NotFound
+from .schema import CATALOGUE_LOCK
+
+
+def hash_secret(secret: str) -> bytes:
+    """Secrets here are long and random, so a fast hash without salt cannot be searched."""
+    return hashlib.sha256(secret.encode(errors="replace")).digest()
+
+
+@dataclass(frozen=True)
+class Token:
+    name: str
+    # Tells this token from a later one of the same name.
+    hash: bytes
+    role: str
+    survey_id: str | None
+    created_at: datetime
+
+
+class Tokens:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, name: str, role: str, survey_id: str | None = None) -> str:
+        """Returns the secret, which cannot be read again."""
+        secret = f"dn_{secrets.token_urlsafe(32)}"
+        with self._database.write() as transaction:
+            transaction.lock(CATALOGUE_LOCK)
+            if transaction.rows("SELECT 1 FROM tokens WHERE name = ?", name):
+                raise Conflict(f'there is already a token "{name}"; choose another name', "token_exists")
+            transaction.insert("tokens", [(name, hash_secret(secret), role, survey_id, int(time.time()))])
+        return secret
+
+    def find(self, secret: str) -> Token | None:
+        return self.find_by_hash(hash_secret(secret))
+
+    def find_by_hash(self, hashed: bytes) -> Token | None:
+        with self._database.read() as transaction:
+            rows = transaction.rows("SELECT * FROM tokens WHERE hash = ?", hashed)
+        return _token(rows[0]) if rows else None
+
+    def all(self) -> list[Token]:
+        with self._database.read() as transaction:
+            return sorted(map(_token, transaction.rows("SELECT * FROM tokens")), key=lambda token: token.name)
+
+    def revoke(self, name: str) -> None:
+        with self._database.write() as transaction:
+            if not name.isprintable() or not transaction.run("DELETE FROM tokens WHERE name = ?", name):
+                raise NotFound(f'there is no token "{name}"', "unknown_token")
+
+
+class Sessions:
+    """Short-lived values under a secret, which all servers share: sign-ins and one-time codes."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def put(self, secret: str, value: str, seconds: float) -> None:
+        now = time.time()
+        with self._database.write() as transaction:
+            transaction.lock(CATALOGUE_LOCK)
+            transaction.run(
+                "DELETE FROM sessions WHERE expires_at <= ? OR hash = ?", now, hash_secret(secret)
+            )
+            transaction.insert("sessions", [(hash_secret(secret), value, int(now + seconds))])
+
+    def get(self, secret: str) -> str | None:
+        with self._database.read() as transaction:
+            query = "SELECT value FROM sessions WHERE hash = ? AND expires_at > ?"
+            value: str | None = transaction.value(query, hash_secret(secret), time.time())
+        return value
+
+    def take(self, secret: str) -> str | None:
+        """Read and delete in one step, so that only one caller gets the value."""
+        with self._database.write() as transaction:
+            query = "DELETE FROM sessions WHERE hash = ? AND expires_at > ? RETURNING value"
+            value: str | None = transaction.value(query, hash_secret(secret), time.time())
+        return value
+
+
+def _token(row: Row) -> Token:
+    name, hashed, role, survey_id, created_at = row
+    return Token(name, hashed, role, survey_id, datetime.fromtimestamp(created_at, UTC))

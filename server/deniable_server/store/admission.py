@@ -1,0 +1,92 @@
+"""The one place where reports enter the database: once per id, while open, under the cap, if invited."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .counts import add_counts
+from .database import ID_BYTES, Database, Transaction
+from .errors import Conflict, NotFound, Rejected
+from .invitations import spend
+from .stored_survey import GROUP_BYTES, StoredSurvey
+from .surveys import Surveys, record_closing, total
+
+# How many of a submission's reports were new, or why none of them was stored.
+Outcome = int | Rejected
+
+
+class Submission(NamedTuple):
+    """Reports that are stored all together or not at all."""
+
+    # Each is a report's id, its group's prefix and its bits, already checked against the design.
+    records: Sequence[bytes]
+    invitation: str | None = None
+
+
+class _Overtaken(Exception):
+    """Another server committed one of the same ids first."""
+
+
+def admit(
+    database: Database, surveys: Surveys, survey: StoredSurvey, submissions: Sequence[Submission]
+) -> list[Outcome]:
+    """Store submissions in one transaction. It is on disk when this returns."""
+    while True:
+        try:
+            with database.write() as transaction:
+                current = surveys.hold(transaction, survey.id, shared=True)
+                if current.number != survey.number:
+                    raise NotFound(f'survey "{survey.id}" has been deleted', "unknown_survey")
+                return _admit(database, transaction, current, submissions)
+        except _Overtaken:
+            continue
+
+
+def _admit(
+    database: Database, transaction: Transaction, survey: StoredSurvey, submissions: Sequence[Submission]
+) -> list[Outcome]:
+    by_invitation = survey.design.access == "invitation"
+    if by_invitation or survey.max_reports is not None:
+        # These rules look at other writers' reports, so writers take turns.
+        transaction.lock(-survey.number)
+    room = None if survey.max_reports is None else survey.max_reports - total(transaction, survey)
+    is_open = survey.state == "open"
+    batches = [{record[:ID_BYTES]: record for record in reversed(records)} for records, _ in submissions]
+    known = transaction.known_ids(survey.table, sorted([key for batch in batches for key in batch]))
+
+    taken: list[bytes] = []
+    outcomes: list[Outcome] = []
+    for batch, (_, invitation) in zip(batches, submissions, strict=True):
+        for repeat in known.intersection(batch):
+            del batch[repeat]
+        try:
+            # A repeat passes every rule: its sender may have missed the first acknowledgement.
+            if batch and (not is_open or room == len(taken)):
+                raise survey.closed_error()
+            if room is not None and batch and len(batch) > (left := room - len(taken)):
+                raise Conflict(
+                    f'survey "{survey.id}" has room for only {left:,} more reports', "cap_exceeded"
+                )
+            if batch and by_invitation:
+                record, *others = batch.values()
+                group = int.from_bytes(record[ID_BYTES:][:GROUP_BYTES]) if survey.design.groups else 0
+                spend(transaction, survey, None if others else invitation, group)
+        except Rejected as refusal:
+            outcomes.append(refusal)
+        else:
+            known.update(batch)
+            taken.extend(batch.values())
+            outcomes.append(len(batch))
+    if not taken:
+        return outcomes
+
+    # In key order, rows say nothing of who came first, and two servers cannot deadlock on them.
+    taken.sort()
+    if transaction.insert_reports(survey.table, taken) != len(taken):
+        raise _Overtaken
+    records = np.frombuffer(b"".join(taken), np.uint8).reshape(len(taken), -1)
+    add_counts(database, transaction, survey, records[:, ID_BYTES:])
+    if room == len(taken):
+        record_closing(transaction, survey)
+    return outcomes

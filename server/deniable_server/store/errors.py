@@ -1,0 +1,42 @@
+"""Failures of storage and intake. Each carries its HTTP status and a code for programs."""
+
+from deniable_client.errors import DeniableError
+
+
+class Rejected(DeniableError):
+    status = 400
+    code = "invalid_request"
+
+    def __init__(self, message: str, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
+
+class Forbidden(Rejected):
+    status, code = 403, "forbidden"
+
+
+class NotFound(Rejected):
+    status, code = 404, "not_found"
+
+
+class Conflict(Rejected):
+    status, code = 409, "conflict"
+
+
+class TooLarge(Rejected):
+    status, code = 413, "too_large"
+
+
+class RateLimited(Rejected):
+    status, code = 429, "rate_limited"
+
+
+class Unavailable(Rejected):
+    """The database is full, locked or out of reach. Trying again later is safe."""
+
+    status, code = 503, "unavailable"
+
+
+class UnusableDatabase(Unavailable):
+    """The database is missing, is not ours, or is of a newer format. It was not changed."""

@@ -1,0 +1,187 @@
+"""PostgreSQL, through psycopg 3."""
+
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from .database import ID_BYTES, Database, Row, Transaction
+from .errors import Unavailable, UnusableDatabase
+from .schema import CATALOGUE_LOCK, REPORT_COLUMNS
+
+WAIT_SECONDS = 5
+MAX_CONNECTIONS = 16
+# A URL's own parameters take precedence. The timeouts turn a silent network into an error.
+_DEFAULTS = {
+    "application_name": "deniable",
+    "connect_timeout": WAIT_SECONDS,
+    "tcp_user_timeout": 2000 * WAIT_SECONDS,
+    "keepalives_idle": WAIT_SECONDS,
+    "keepalives_interval": 1,
+}
+# Advisory locks are shared with every other user of the database, so ours start far from zero.
+_FIRST_LOCK = 0x64656E69 << 32
+# A URL's or a role's settings may make commits stricter than this, but never laxer.
+_SESSION = f"""SET lock_timeout = '{WAIT_SECONDS}s';
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"""
+_RECORDS = "generate_series(1, length(%(joined)b), %(length)s::int) AS at"
+
+Connection = psycopg.Connection[Row]
+
+
+class PostgresTransaction(Transaction):
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def run(self, sql: str, *parameters: object) -> int:
+        return self._connection.execute(sql.replace("?", "%s"), parameters).rowcount
+
+    def rows(self, sql: str, *parameters: object) -> list[Row]:
+        return self._connection.execute(sql.replace("?", "%s"), parameters, binary=True).fetchall()
+
+    def stream(self, sql: str, rows_at_once: int) -> Iterator[list[Row]]:
+        with self._connection.cursor("stream", binary=True) as cursor:
+            cursor.execute(sql)
+            while rows := cursor.fetchmany(rows_at_once):
+                yield rows
+
+    def insert(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def create_table(self, name: str, columns: str) -> None:
+        self.run(f"CREATE TABLE {name} ({columns.replace('BLOB', 'BYTEA')})")
+
+    def table_names(self) -> list[str]:
+        query = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+        return [name for (name,) in self.rows(query)]
+
+    def lock(self, number: int, *, shared: bool = False) -> None:
+        self.run(f"SELECT pg_advisory_xact_lock{'_shared' * shared}(?)", _FIRST_LOCK + number)
+
+    def known_ids(self, table: str, ids: Sequence[bytes]) -> set[bytes]:
+        # The lateral limit forces index look-ups, even on a plan that was made while the table was empty.
+        query = f"""SELECT id FROM {_RECORDS}, LATERAL
+            (SELECT id FROM {table} WHERE id = substr(%(joined)b, at, {ID_BYTES}) LIMIT 1) AS found"""
+        rows = self._connection.execute(query, {"joined": b"".join(ids), "length": ID_BYTES}, binary=True)
+        return {found for (found,) in rows.fetchall()}
+
+    def insert_reports(self, table: str, records: Sequence[bytes]) -> int:
+        query = f"""INSERT INTO {table} SELECT substr(%(joined)b, at, {ID_BYTES}),
+            substr(%(joined)b, at + {ID_BYTES}, %(length)s::int - {ID_BYTES})
+            FROM {_RECORDS} ON CONFLICT DO NOTHING"""
+        parameters = {"joined": b"".join(records), "length": len(records[0])}
+        return self._connection.execute(query, parameters).rowcount
+
+    def contents_between(self, table: str, after: bytes, last: bytes) -> bytes:
+        query = f"SELECT string_agg(content, '') FROM {table} WHERE id > ? AND id <= ?"
+        return self.value(query, after, last) or b""
+
+
+class PostgresDatabase(Database):
+    unless_taken = "FOR UPDATE SKIP LOCKED"
+
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except psycopg.Error:
+            # The driver's message would repeat the password.
+            raise UnusableDatabase("the URL must look like postgresql://USER:PASSWORD@HOST/NAME") from None
+        self._conninfo = psycopg.conninfo.make_conninfo("", **(_DEFAULTS | given))  # type: ignore[arg-type]
+        self.name = f'PostgreSQL database "{given.get("dbname", "")}"'
+        # By process id: a connection must not be used across a fork.
+        self._idle: defaultdict[int, list[Connection]] = defaultdict(list)
+        self._slots = threading.BoundedSemaphore(MAX_CONNECTIONS)
+        self._prepared = False
+
+    def read(self, table: str | None = None) -> AbstractContextManager[Transaction]:
+        begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        return self._transaction(begin if table is None else f"{begin}; LOCK {table} IN ACCESS SHARE MODE")
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED")
+
+    def prepare(self) -> None:
+        self._prepared = True
+
+    def scrub(self, report_tables: Sequence[str]) -> None:
+        for table in report_tables:
+            # A copy, since CLUSTER and VACUUM FULL would keep each row's transaction number.
+            with self.write() as transaction:
+                transaction.lock(CATALOGUE_LOCK)
+                if table in transaction.table_names():
+                    transaction.run(f"LOCK {table}")
+                    transaction.run(f"ALTER TABLE {table} RENAME TO arrived")
+                    transaction.run(f"ALTER TABLE arrived DROP CONSTRAINT {table}_pkey")
+                    transaction.create_table(table, REPORT_COLUMNS)
+                    transaction.run(f"INSERT INTO {table} SELECT * FROM arrived ORDER BY id")
+                    transaction.run("DROP TABLE arrived")
+        for table in ("surveys", "survey_texts", "counts", "invitations", "unspent_invitations", "tokens"):
+            with self._connection(f"VACUUM FULL {table}"):
+                pass
+
+    def empty_log(self) -> bool:
+        """Only PostgreSQL's administrator decides how long its log is kept."""
+        return False
+
+    def close(self) -> None:
+        for connection in self._idle.pop(os.getpid(), []):
+            connection.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
+        with self._connection(begin) as connection:
+            yield PostgresTransaction(connection)
+            connection.commit()
+
+    @contextmanager
+    def _connection(self, first_statement: str) -> Iterator[Connection]:
+        if not self._slots.acquire(timeout=WAIT_SECONDS):
+            raise Unavailable("the database is busy; try again shortly")
+        idle = self._idle[os.getpid()]
+        try:
+            connection = self._start(idle, first_statement)
+            try:
+                yield connection
+            finally:
+                idle.append(connection) if _reset(connection) else connection.close()
+        except psycopg.IntegrityError:
+            raise
+        except psycopg.DatabaseError as error:
+            # Respondents read this message, so the host's name is given only while opening the store.
+            cause = error.diag.message_primary if self._prepared else " ".join(str(error).split())
+            raise Unavailable(f"the database cannot be used right now: {cause or 'no connection'}") from error
+        finally:
+            self._slots.release()
+
+    def _start(self, idle: list[Connection], statement: str) -> Connection:
+        """Run a first statement, passing over idle connections that a restart of PostgreSQL has ended."""
+        while True:
+            try:
+                connection, is_new = idle.pop(), False
+            except IndexError:
+                connection, is_new = psycopg.connect(self._conninfo, autocommit=True), True
+            try:
+                if is_new:
+                    connection.execute(_SESSION)
+                connection.execute(statement, prepare=False)
+            except psycopg.Error:
+                was_stale = connection.broken and not is_new
+                connection.close()
+                if not was_stale:
+                    raise
+            else:
+                return connection
+
+
+def _reset(connection: Connection) -> bool:
+    try:
+        connection.rollback()
+    except psycopg.Error:
+        return False
+    return True

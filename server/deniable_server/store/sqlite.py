@@ -1,0 +1,187 @@
+"""SQLite, through sqlite-utils."""
+
+import os
+import sqlite3
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+from .database import ID_BYTES, Database, Row, Transaction
+from .errors import Unavailable, UnusableDatabase
+from .schema import no_database
+
+# sqlite-utils imports pandas only to learn its column types, which would triple every command's start-up.
+_hide_pandas = "pandas" not in sys.modules
+sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+try:
+    import sqlite_utils
+finally:
+    if _hide_pandas:
+        del sys.modules["pandas"]
+
+LOCK_WAIT_SECONDS = 5.0
+_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "wal_autocheckpoint = 10000")
+# Walks over a blob of equal records. One statement for all of them frees the GIL once, not once a row.
+_PLACES = """WITH RECURSIVE places(at) AS
+    (SELECT 1 UNION ALL SELECT at + ?2 FROM places WHERE at + ?2 <= length(?1))"""
+
+
+class SqliteTransaction(Transaction):
+    def __init__(self, connection: sqlite_utils.Database) -> None:
+        self._connection = connection
+
+    def run(self, sql: str, *parameters: object) -> int:
+        return self._connection.execute(sql, parameters).rowcount
+
+    def rows(self, sql: str, *parameters: object) -> list[Row]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    def stream(self, sql: str, rows_at_once: int) -> Iterator[list[Row]]:
+        cursor = self._connection.execute(sql)
+        while rows := cursor.fetchmany(rows_at_once):
+            yield rows
+
+    def insert(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        if listed := list(rows):
+            marks = ", ".join("?" * len(listed[0]))
+            self._connection.conn.executemany(f"INSERT INTO {table} VALUES ({marks})", listed)
+
+    def create_table(self, name: str, columns: str) -> None:
+        # A rowid would number the rows in their order of arrival.
+        self.run(f"CREATE TABLE {name} ({columns}) WITHOUT ROWID")
+
+    def table_names(self) -> list[str]:
+        return self._connection.table_names()
+
+    def lock(self, number: int, *, shared: bool = False) -> None:
+        """A write transaction already has the whole file to itself."""
+
+    def known_ids(self, table: str, ids: Sequence[bytes]) -> set[bytes]:
+        found = self.value(
+            f"""{_PLACES} SELECT group_concat(hex(id))
+            FROM places CROSS JOIN {table} ON id = substr(?1, at, ?2)""",
+            b"".join(ids),
+            ID_BYTES,
+        )
+        return set(map(bytes.fromhex, found.split(","))) if found else set()
+
+    def insert_reports(self, table: str, records: Sequence[bytes]) -> int:
+        return self.run(
+            f"""INSERT OR IGNORE INTO {table} {_PLACES}
+            SELECT substr(?1, at, {ID_BYTES}), substr(?1, at + {ID_BYTES}, ?2 - {ID_BYTES}) FROM places""",
+            b"".join(records),
+            len(records[0]),
+        )
+
+    def contents_between(self, table: str, after: bytes, last: bytes) -> bytes:
+        sql = f"SELECT group_concat(hex(content), '') FROM {table} WHERE id > ? AND id <= ?"
+        return bytes.fromhex(self.value(sql, after, last) or "")
+
+
+class SqliteDatabase(Database):
+    unless_taken = ""
+
+    def __init__(self, location: str, create: bool) -> None:
+        self.name = location
+        self._path = Path(location).expanduser().resolve()
+        if self._path.is_dir():
+            raise UnusableDatabase(f"{location} is a folder; give the path of a database file")
+        if not self._path.exists():
+            if not create:
+                raise no_database(location)
+            if not self._path.parent.is_dir():
+                raise UnusableDatabase(f"{location}: the folder {self._path.parent} does not exist")
+            # Only its owner may read it, since it holds the key that signs sessions.
+            with suppress(FileExistsError):
+                self._path.touch(0o600, exist_ok=False)
+        # By process id: a connection must not be used across a fork.
+        self._idle: defaultdict[int, list[sqlite_utils.Database]] = defaultdict(list)
+        # SQLite's own lock is polled and unfair, so this process's writers queue here first.
+        self._writing = threading.Lock()
+
+    def read(self, table: str | None = None) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN")
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        if not self._writing.acquire(timeout=LOCK_WAIT_SECONDS):
+            raise Unavailable("the database is busy; try again shortly")
+        try:
+            with self._transaction("BEGIN IMMEDIATE") as transaction:
+                yield transaction
+        finally:
+            self._writing.release()
+
+    def prepare(self) -> None:
+        with self._connection() as connection:
+            connection.enable_wal()
+
+    def scrub(self, report_tables: Sequence[str]) -> None:
+        with self._connection() as connection:
+            connection.vacuum()
+        if not self.empty_log():
+            raise Unavailable("a long read, such as a download, is holding the database's log")
+
+    def empty_log(self) -> bool:
+        with self._connection() as connection:
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
+
+    def copy_into(self, path: Path) -> None:
+        """Write a snapshot in key order, with nothing of the order of arrival."""
+        with self._connection() as connection:
+            connection.execute("VACUUM INTO ?", [str(path)])
+
+    def close(self) -> None:
+        for connection in self._idle.pop(os.getpid(), []):
+            connection.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
+        with self._connection() as connection:
+            connection.execute(begin)
+            try:
+                yield SqliteTransaction(connection)
+                connection.conn.commit()
+            finally:
+                connection.conn.rollback()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite_utils.Database]:
+        idle = self._idle[os.getpid()]
+        try:
+            try:
+                connection = idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                idle.append(connection)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
+                message = f"{self.name} is not a Deniable database; it was left as it is"
+                raise UnusableDatabase(message) from None
+            if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
+                raise Unavailable(f"the database cannot be used right now: {error}") from error
+            raise
+
+    def _connect(self) -> sqlite_utils.Database:
+        raw = sqlite3.connect(
+            f"{self._path.as_uri()}?mode=rw",
+            LOCK_WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
+        )
+        try:
+            connection = sqlite_utils.Database(raw, execute_plugins=False)
+            for pragma in _PRAGMAS:
+                connection.execute(f"PRAGMA {pragma}")
+        except sqlite3.Error:
+            raw.close()
+            raise
+        return connection

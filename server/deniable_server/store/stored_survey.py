@@ -1,0 +1,81 @@
+"""A survey as the store holds it."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from deniable_client import Survey
+
+from .errors import Conflict
+from .schema import report_table
+
+State = Literal["draft", "open", "closed"]
+GROUP_BYTES = 2
+
+
+@dataclass(frozen=True, eq=False)
+class StoredSurvey:
+    # Never used twice, so a survey that was deleted and made again is a different one.
+    number: int
+    id: str
+    revision: int
+    recorded_state: State
+    created_at: datetime
+    opened_at: datetime | None
+    closes_at: datetime | None
+    max_reports: int | None
+    public_results: bool
+    # The id of the first wave.
+    series: str
+    wave: int
+    document_json: str = field(repr=False)
+    # The published design, as `GET /api/v1/surveys/ID` sends it. None for a draft.
+    design_json: str | None = field(repr=False)
+    truth_json: str | None = field(repr=False)
+
+    @property
+    def state(self) -> State:
+        """Closed from the closing time on, even before any process has recorded that."""
+        overdue = self.closes_at is not None and self.closes_at.timestamp() <= time.time()
+        return "closed" if overdue and self.recorded_state == "open" else self.recorded_state
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """A fresh copy of the survey file's content. A draft's need not be valid."""
+        document: dict[str, Any] = json.loads(self.document_json)
+        return document
+
+    @property
+    def truth(self) -> Any:
+        """What is known of simulated respondents' true answers. None for a real survey."""
+        return None if self.truth_json is None else json.loads(self.truth_json)
+
+    @cached_property
+    def design(self) -> Survey:
+        if self.design_json is None:
+            raise Conflict(f'survey "{self.id}" is still a draft', "survey_draft")
+        return Survey.from_json(self.design_json)
+
+    @cached_property
+    def table(self) -> str:
+        return report_table(self.number)
+
+    @cached_property
+    def content_length(self) -> int:
+        return self.design.codec.byte_length + GROUP_BYTES * bool(self.design.groups)
+
+    @cached_property
+    def group_prefixes(self) -> dict[str | None, bytes]:
+        """What leads a stored report's bits, for each group that a report may name."""
+        numbered = enumerate(self.design.groups)
+        return {group: number.to_bytes(GROUP_BYTES) for number, group in numbered} or {None: b""}
+
+    def closed_error(self) -> Conflict:
+        return Conflict(f'survey "{self.id}" is closed', "survey_closed")
+
+
+def to_time(seconds: int | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
