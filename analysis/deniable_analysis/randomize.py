@@ -1,7 +1,9 @@
 """The clients' mechanisms, applied to a whole table of true answers at once."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,8 @@ from .report_table import ReportTable, cell_dtype, cell_values, group_numbers, r
 
 # Working in pieces that fit the processor's cache is several times faster.
 _PIECE_BYTES = 2**18
+# Up to this many cells, every set can be listed, and one draw picks among them.
+_LISTED_SIZE = 16
 
 
 def randomize_table(
@@ -80,7 +84,8 @@ def randomize_cells(channel: Channel, truth: Codes, random_bytes: RandomBytes) -
         draw, step = _one_cell, _PIECE_BYTES // 2
     else:
         reported = np.empty((len(truth), (channel.size + 7) // 8), np.uint8)
-        draw, step = _cell_masks, max(1024, 2 * _PIECE_BYTES // channel.size)
+        draw = _listed_masks if channel.size <= _LISTED_SIZE else _cell_masks
+        step = max(1024, 2 * _PIECE_BYTES // channel.size)
     for start in range(0, len(truth), step):
         piece = truth[start : start + step]
         kept = bernoulli(channel.keep_weight, channel.total_weight, len(piece), random_bytes)
@@ -93,6 +98,24 @@ def _one_cell(channel: Channel, truth: Codes, kept: Any, random_bytes: RandomByt
         return truth ^ ~kept
     shifted = truth + (uniform(channel.size - 1, len(truth), random_bytes) + 1) * ~kept
     return _wrapped(shifted, channel.size)
+
+
+def _listed_masks(channel: Channel, truth: Codes, kept: Any, random_bytes: RandomBytes) -> Any:
+    masks, count = _masks_by_truth(channel.size, channel.picks), len(truth)
+    places = (
+        uniform(masks.shape[2], count, random_bytes) + (2 * truth.astype(np.intp) + kept) * masks.shape[2]
+    )
+    return masks.take(places).view(np.uint8).reshape(count, 2)[:, : (channel.size + 7) // 8]
+
+
+@lru_cache(maxsize=16)
+def _masks_by_truth(size: int, picks: int) -> Any:
+    """For each true cell, the sets without it and those with it, each repeated to one common length."""
+    every = np.arange(2**size, dtype=np.uint16) << (16 - size)
+    every = every[np.bitwise_count(every) == picks]
+    length = math.lcm(math.comb(size - 1, picks), math.comb(size - 1, picks - 1))
+    sides = [[every[every >> (15 - truth) & 1 == side] for side in (0, 1)] for truth in range(size)]
+    return np.array([[np.resize(sets, length) for sets in both] for both in sides], ">u2")
 
 
 def _cell_masks(channel: Channel, truth: Codes, kept: Any, random_bytes: RandomBytes) -> Any:

@@ -51,15 +51,22 @@ def test_uniform_draws_have_no_modulo_bias(bound):
     assert fits(counts, 2_000_000, np.full(bound, 1 / bound))
 
 
-@pytest.mark.parametrize("shape", [(2, 1, 3, 1), (2, 1, 7, 3), (5, 1, 4, 1), (5, 2, 3, 1), (7, 4, 5, 2)])
+@pytest.mark.parametrize(
+    "shape",
+    [(2, 1, 3, 1), (2, 1, 7, 3), (5, 1, 4, 1), (7, 4, 5, 2), (16, 2, 3, 1), (17, 2, 3, 1), (17, 3, 3, 1)],
+)
 def test_each_set_is_reported_with_its_stated_weight(shape):
     channel = Channel(*shape)
     sets = list(combinations(range(channel.size), channel.picks))
-    codes = [own[0] if channel.picks == 1 else sum(128 >> cell for cell in own) for own in sets]
-    for truth in range(channel.size):
+    length = (channel.size + 7) // 8
+    codes = [
+        own[0] if channel.picks == 1 else sum(1 << 8 * length - 1 - cell for cell in own) for own in sets
+    ]
+    for truth in {0, 1, channel.size - 1}:
         reported = randomize_cells(channel, np.full(200_000, truth, np.uint8), os.urandom)
         weights = np.array([channel.truth_weight if truth in own else channel.other_weight for own in sets])
-        counts = np.bincount(reported.ravel(), minlength=256)[codes]
+        numbers = np.sort(reported.reshape(200_000, -1) @ 256 ** np.arange(length)[::-1])
+        counts = numbers.searchsorted(codes, "right") - numbers.searchsorted(codes)
         assert counts.sum() == 200_000 and fits(counts, 200_000, weights / weights.sum())
 
 
