@@ -1,0 +1,65 @@
+"""The survey page. It holds the design and no inputs: the script makes those."""
+
+import gzip
+from typing import Any
+
+from flask import Response, render_template, request, url_for
+
+from deniable_client import Survey
+from deniable_client.questions import translate
+
+from .script import integrity_of, script
+
+
+def render_survey_page(survey: Survey, *, preview: bool = False, closed: bool = False) -> Response:
+    """A preview stores and sends nothing, and the collector's own pages may frame it.
+
+    A closed survey's page still runs, to tell a device with a saved report what became of it.
+    """
+    code = script()
+    return _render(
+        410 if closed else 200,
+        [
+            "script-src 'self'",
+            *([] if preview else ["connect-src 'self'"]),
+            f"frame-ancestors '{'self' if preview else 'none'}'",
+        ],
+        title=survey.title,
+        language=survey.document["languages"][0],
+        notice="This survey is closed." if closed else None,
+        settings={"design": survey.to_json(), "preview": preview, "closed": closed},
+        support=translate(survey.document.get("support", {})),
+        script_url=url_for("respondent.client_script", v=code.version),
+        integrity=code.integrity,
+    )
+
+
+def render_missing_page() -> Response:
+    notice = "Check that you copied the whole link, or ask the person who sent it."
+    return _render(404, ["frame-ancestors 'none'"], title="Survey not found", language="en", notice=notice)
+
+
+def _render(status: int, directives: list[str], **values: Any) -> Response:
+    style = render_template("respondent/page.css")
+    html = render_template("respondent/page.html", style=style, **values).encode()
+    response = compressed(html, gzip.compress(html, 6), "text/html")
+    response.status_code = status
+    response.headers["Content-Security-Policy"] = "; ".join(
+        [
+            *("default-src 'none'", "base-uri 'none'", "form-action 'none'", "img-src data:"),
+            f"style-src '{integrity_of(style.encode())}'",
+            *directives,
+        ]
+    )
+    response.headers["Referrer-Policy"] = "no-referrer"
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def compressed(plain: bytes, gzipped: bytes, mimetype: str) -> Response:
+    if request.accept_encodings["gzip"]:
+        response = Response(gzipped, mimetype=mimetype, headers={"Content-Encoding": "gzip"})
+    else:
+        response = Response(plain, mimetype=mimetype)
+    response.vary.add("Accept-Encoding")
+    return response
