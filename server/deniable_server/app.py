@@ -1,0 +1,44 @@
+"""The Flask app, complete under any WSGI server."""
+
+import os
+
+from flask import Flask
+from flask.json.provider import DefaultJSONProvider
+from jinja2 import PackageLoader
+
+from deniable_analysis.survey_file import MAX_FILE_BYTES
+
+from . import api, console, error_responses, guard, respondent
+from .headers import add_headers
+from .service.links import check_base_url
+from .store import Store, open_store
+
+# A survey file, and room for the form around it. Routes that take more, or less, say so themselves.
+MAX_BODY_BYTES = MAX_FILE_BYTES + 2**16
+
+
+class _OrderedJSON(DefaultJSONProvider):
+    """The order of keys carries meaning: columns of rows, and the main language first."""
+
+    sort_keys = False
+
+
+def create_app(db: str | os.PathLike[str] | Store | None = None, *, base_url: str | None = None) -> Flask:
+    """`db` is a SQLite file, a postgresql:// URL or an open store; `base_url` is where links point.
+
+    They default to DENIABLE_DB and DENIABLE_BASE_URL. The store is at `app.extensions["store"]`.
+    """
+    base_url = base_url or os.environ.get("DENIABLE_BASE_URL")
+    app = Flask(__name__, static_folder=None)
+    app.config.update(BASE_URL=base_url and check_base_url(base_url), MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
+    store = db if isinstance(db, Store) else open_store(db or os.environ.get("DENIABLE_DB", "deniable.db"))
+    app.extensions["store"], app.secret_key = store, store.secret_key
+    app.json = _OrderedJSON(app)
+    app.jinja_loader = PackageLoader("deniable_templates", "")
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    guard.install(app)
+    error_responses.install(app)
+    app.after_request(add_headers)
+    for blueprint in (api.blueprint, console.blueprint, respondent.blueprint):
+        app.register_blueprint(blueprint)
+    return app

@@ -1,0 +1,63 @@
+"""The ways to a survey: links, a QR code and a snippet for other pages."""
+
+import io
+import math
+import re
+from html import escape
+from urllib.parse import quote
+
+from deniable_client import InvalidInput, Survey
+
+_BASE_URL = re.compile(r"https?://(\[[0-9a-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~%-]+)*", re.IGNORECASE)
+QR_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+
+
+def check_base_url(url: str) -> str:
+    address = url.strip().rstrip("/")
+    if not _BASE_URL.fullmatch(address):
+        raise InvalidInput(
+            f'the base URL must be an address such as https://surveys.example.org, not "{url}"'
+        )
+    scheme, rest = address.split(":", 1)
+    return f"{scheme.lower()}:{rest}"
+
+
+def link(base_url: str, survey: Survey, group: str | None = None) -> str:
+    if group is None:
+        return f"{base_url}/s/{survey.id}"
+    survey.check_group(group)
+    return f"{base_url}/s/{survey.id}?group={quote(group, safe='')}"
+
+
+def links(base_url: str, survey: Survey) -> dict[str | None, str]:
+    """The link of each group or, under None, that of a survey without groups."""
+    return {group: link(base_url, survey, group) for group in survey.groups or [None]}
+
+
+def embed_snippet(base_url: str, survey: Survey, group: str | None = None) -> str:
+    """HTML for another site. Its budget is the usual 11, or more where this survey alone needs more."""
+    if group is not None:
+        survey.check_group(group)
+    budget = max(11, math.ceil(survey.epsilon_total))
+    values = {"server": base_url, "survey": survey.id, "budget": budget, "group": group}
+    attributes = " ".join(f'{name}="{escape(str(value))}"' for name, value in values.items() if value)
+    return (
+        f'<script type="module" src="{escape(base_url)}/deniable.js"></script>\n'
+        f"<deniable-survey {attributes}></deniable-survey>"
+    )
+
+
+def qr_code(url: str, kind: str = "svg") -> bytes:
+    """Black on white whatever the page's colours, and large enough to print."""
+    import segno
+
+    try:
+        code = segno.make_qr(url)
+    except segno.DataOverflowError:
+        raise InvalidInput("this link is too long for a QR code; shorten the group's name") from None
+    picture = io.BytesIO()
+    if kind == "svg":
+        code.save(picture, "svg", light="white", omitsize=True, xmldecl=False, title=url)
+    else:
+        code.save(picture, "png", scale=16)
+    return picture.getvalue()

@@ -1,0 +1,77 @@
+"""Sign-in sessions. They live in the database, so signing out or revoking a token ends them everywhere."""
+
+import secrets
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ..access import Actor, Unauthorized
+from ..store import Store, Token, hash_secret
+from ..store.errors import RateLimited
+
+SESSION_SECONDS = 12 * 3600
+MAX_FAILURES_PER_MINUTE = 10
+_CODE_PREFIX = "once_"
+
+
+def start(store: Store, secret: str) -> tuple[str, Actor]:
+    """Exchange a token or a one-time code for the key of a new session."""
+    secret = secret.strip()
+    if secret.startswith(_CODE_PREFIX):
+        token = _token(store, store.sessions.take(secret))
+        problem = "this link has been used or has expired; sign in with a token"
+    else:
+        token = store.tokens.find(secret)
+        problem = "this token is not known here: it is mistyped, or has been revoked"
+    if token is None:
+        raise Unauthorized(problem)
+    key = secrets.token_hex(32)
+    store.sessions.put(key, token.hash.hex(), SESSION_SECONDS)
+    return key, Actor.of(token)
+
+
+def resume(store: Store, key: str) -> Actor | None:
+    token = _token(store, store.sessions.get(key))
+    return token and Actor.of(token)
+
+
+def end(store: Store, key: str) -> None:
+    store.sessions.take(key)
+
+
+def one_time_code(store: Store, secret: str) -> str:
+    """Stands in for a token in a link: once it has been used, a browser's history holds nothing of value."""
+    code = _CODE_PREFIX + secrets.token_urlsafe(24)
+    store.sessions.put(code, hash_secret(secret).hex(), SESSION_SECONDS)
+    return code
+
+
+def _token(store: Store, hashed: str | None) -> Token | None:
+    return None if hashed is None else store.tokens.find_by_hash(bytes.fromhex(hashed))
+
+
+class Attempts:
+    """Failed sign-ins by address. They are held in memory only, and forgotten after a minute."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._lock = clock, threading.Lock()
+        self._failures: Counter[str] = Counter()
+        self._since = clock()
+
+    @contextmanager
+    def counted(self, address: str) -> Iterator[None]:
+        """Count the block as a failure until it has succeeded, so that parallel tries cannot slip past."""
+        with self._lock:
+            if not self._failures or self._clock() - self._since >= 60:
+                self._failures, self._since = Counter(), self._clock()
+            failures = self._failures
+            if failures[address] >= MAX_FAILURES_PER_MINUTE:
+                raise RateLimited("too many failed sign-ins from this address; wait a minute")
+            failures[address] += 1
+        yield
+        with self._lock:
+            failures[address] -= 1
+            if not failures[address]:
+                del failures[address]

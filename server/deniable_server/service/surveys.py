@@ -1,0 +1,150 @@
+"""A survey's life: draft, open, closed, copied as a new wave, deleted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Self, Unpack
+
+from deniable_client import InvalidInput, Survey
+
+from ..access import Actor, Permission
+from ..store import Conflict, NotFound, Options, State, Store, StoredSurvey
+from . import documents
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    title: str
+    state: State
+    reports: int
+    wave: int
+    created_at: datetime
+    opened_at: datetime | None
+    closes_at: datetime | None
+    max_reports: int | None
+    public_results: bool
+    # Whether the survey was filled with simulated respondents.
+    simulated: bool
+
+    @classmethod
+    def of(cls, survey: StoredSurvey, reports: int) -> Self:
+        return cls(
+            id=survey.id,
+            title=documents.title_of(survey.document),
+            state=survey.state,
+            reports=reports,
+            wave=survey.wave,
+            created_at=survey.created_at,
+            opened_at=survey.opened_at,
+            closes_at=survey.closes_at,
+            max_reports=survey.max_reports,
+            public_results=survey.public_results,
+            simulated=survey.truth_json is not None,
+        )
+
+
+def summaries(store: Store, actor: Actor) -> list[Summary]:
+    """The surveys that this actor may read, oldest first."""
+    totals = store.reports.totals()
+    readable = (survey for survey in store.surveys.all() if actor.may(Permission.READ, survey.id))
+    return [Summary.of(survey, totals.get(survey.id, 0)) for survey in readable]
+
+
+def summary(store: Store, survey_id: str) -> Summary:
+    return Summary.of(store.surveys.get(survey_id), store.reports.totals().get(survey_id, 0))
+
+
+def published(store: Store, survey_id: str) -> StoredSurvey:
+    """An open or closed survey. To the public, a draft does not exist."""
+    survey = store.surveys.find(survey_id)
+    if survey is None or survey.state == "draft":
+        raise NotFound(f'there is no open survey "{survey_id[:80]}"', "unknown_survey")
+    return survey
+
+
+def design(store: Store, survey_id: str) -> Survey:
+    """The frozen design, or the one that a draft would get now. An invalid draft raises `InvalidInput`."""
+    survey = store.surveys.get(survey_id)
+    return documents.design(survey.document) if survey.state == "draft" else survey.design
+
+
+def create_draft(store: Store, document: Mapping[str, Any], **options: Unpack[Options]) -> StoredSurvey:
+    """Only the id must be valid yet."""
+    survey_id = documents.check_id(document.get("id"))
+    _check_options("draft", options)
+    return store.surveys.create(survey_id, documents.storable(document, survey_id), **options)
+
+
+def create_open(
+    store: Store, document: Mapping[str, Any], design: Survey, **options: Unpack[Options]
+) -> StoredSurvey:
+    """Add a survey that takes reports at once. `design` comes from `documents.design(document)`."""
+    _check_options("open", options)
+    return store.surveys.create(design.id, documents.storable(document, design.id), design, **options)
+
+
+def save_draft(store: Store, survey_id: str, document: Mapping[str, Any]) -> StoredSurvey:
+    """Replace a draft's content, valid or not. It keeps its id, whatever the document says."""
+    return store.surveys.save_draft(survey_id, documents.storable(document, survey_id))
+
+
+def rename_draft(store: Store, survey_id: str, new_id: str) -> StoredSurvey:
+    """This claims a new link, so like creating a survey it needs `Permission.ADMINISTER`."""
+    document = documents.storable(store.surveys.get(survey_id).document, documents.check_id(new_id))
+    return store.surveys.save_draft(survey_id, document, new_id)
+
+
+def open_draft(store: Store, survey_id: str) -> StoredSurvey:
+    """Freeze the design and take reports. Safe to repeat while the survey is open."""
+    survey = store.surveys.get(survey_id)
+    if survey.state == "open":
+        return survey
+    if survey.state == "closed":
+        raise Conflict(f'survey "{survey_id}" is closed for good; copy it as a new wave', "survey_closed")
+    return store.surveys.open(survey_id, survey.document, documents.design(survey.document))
+
+
+def update(store: Store, survey_id: str, **options: Unpack[Options]) -> StoredSurvey:
+    """Set the closing time, the cap, or whether a closed survey's results are public."""
+    survey = store.surveys.get(survey_id)
+    if options.get("closes_at") == survey.closes_at:
+        options.pop("closes_at", None)
+    _check_options(survey.state, options)
+    return store.surveys.update(survey_id, **options)
+
+
+def _check_options(state: State, options: Options) -> None:
+    closes_at = options.get("closes_at")
+    # Closing cannot be undone, so a mistyped year must not do it.
+    if closes_at and closes_at.tzinfo and closes_at <= datetime.now(UTC):
+        raise InvalidInput("the closing time has passed; choose a later one, or close the survey now")
+    if options.get("public_results") and state != "closed":
+        raise Conflict("results can be made public only once the survey is closed", "survey_not_closed")
+
+
+def close(store: Store, survey_id: str) -> StoredSurvey:
+    return store.surveys.close(survey_id)
+
+
+def delete(store: Store, survey_id: str) -> None:
+    store.surveys.delete(survey_id)
+
+
+def copy_as_wave(store: Store, survey_id: str, new_id: str | None = None) -> StoredSurvey:
+    """A new draft with the same questions, as the next wave of the same series."""
+    survey, everything = store.surveys.get(survey_id), store.surveys.all()
+    wave = 1 + max(other.wave for other in everything if other.series == survey.series)
+    if new_id is None:
+        taken = {other.id for other in everything}
+        ids = (f"{survey.series[:56]}-{number}" for number in range(wave, wave + len(taken) + 1))
+        new_id = next(name for name in ids if name not in taken)
+    document = documents.storable(survey.document, documents.check_id(new_id))
+    return store.surveys.create(new_id, document, series=survey.series, wave=wave)
+
+
+def waves(store: Store, actor: Actor, survey_id: str) -> list[StoredSurvey]:
+    """The waves of this survey's series that the actor may read, first to last."""
+    series = store.surveys.get(survey_id).series
+    found = (s for s in store.surveys.all() if s.series == series and actor.may(Permission.READ, s.id))
+    return sorted(found, key=lambda survey: survey.wave)
