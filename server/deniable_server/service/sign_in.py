@@ -34,7 +34,7 @@ def start(store: Store, secret: str) -> tuple[str, Actor]:
 
 def resume(store: Store, key: str) -> Actor | None:
     token = _token(store, store.sessions.get(key))
-    return token and Actor.of(token)
+    return Actor.of(token) if token else None
 
 
 def end(store: Store, key: str) -> None:
