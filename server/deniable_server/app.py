@@ -10,6 +10,8 @@ from deniable_analysis.survey_file import MAX_FILE_BYTES
 
 from . import api, console, error_responses, guard, respondent
 from .headers import add_headers
+from .intake.limits import DEFAULT_RATE_LIMIT
+from .intake.routes import add_intake
 from .service.links import check_base_url
 from .store import Store, open_store
 
@@ -23,7 +25,13 @@ class _OrderedJSON(DefaultJSONProvider):
     sort_keys = False
 
 
-def create_app(db: str | os.PathLike[str] | Store | None = None, *, base_url: str | None = None) -> Flask:
+def create_app(
+    db: str | os.PathLike[str] | Store | None = None,
+    *,
+    base_url: str | None = None,
+    rate_limit: int = DEFAULT_RATE_LIMIT,
+    trusted_proxies: int = 0,
+) -> Flask:
     """`db` is a SQLite file, a postgresql:// URL or an open store; `base_url` is where links point.
 
     They default to DENIABLE_DB and DENIABLE_BASE_URL. The store is at `app.extensions["store"]`.
@@ -41,4 +49,5 @@ def create_app(db: str | os.PathLike[str] | Store | None = None, *, base_url: st
     app.after_request(add_headers)
     for blueprint in (api.blueprint, console.blueprint, respondent.blueprint):
         app.register_blueprint(blueprint)
+    add_intake(app, store, rate_limit=rate_limit, trusted_proxies=trusted_proxies)
     return app

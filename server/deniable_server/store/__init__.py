@@ -11,7 +11,7 @@ from .database import Database
 from .errors import Conflict, Forbidden, NotFound, Rejected, Unavailable, UnusableDatabase
 from .invitations import MAX_INVITATIONS_AT_ONCE, Invitations, InvitationTotals
 from .reports import Reports
-from .schema import migrate, read_setting
+from .schema import migrate, read_setting, write_setting
 from .stored_survey import State, StoredSurvey
 from .surveys import Options, Surveys
 
@@ -50,6 +50,16 @@ class Store:
         """Drawn when the database was made, and the same for every server on it."""
         with self.database.read() as transaction:
             return read_setting(transaction, "secret_key")
+
+    def base_url(self) -> str | None:
+        """Where the server that started last is reached, so that commands can print working links."""
+        with self.database.read() as transaction:
+            return read_setting(transaction, "base_url") or None
+
+    def record_base_url(self, url: str) -> None:
+        if url != self.base_url():
+            with self.database.write() as transaction:
+                write_setting(transaction, "base_url", url)
 
     def ping(self) -> None:
         """Raise `Unavailable` unless the database answers."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from .database import Database, Row
-from .errors import Conflict, NotFound
+from .errors import Conflict, NotFound, unknown_survey
 from .schema import CATALOGUE_LOCK
 
 
@@ -35,6 +35,10 @@ class Tokens:
         secret = f"dn_{secrets.token_urlsafe(32)}"
         with self._database.write() as transaction:
             transaction.lock(CATALOGUE_LOCK)
+            if survey_id is not None and not transaction.rows(
+                "SELECT 1 FROM surveys WHERE id = ?", survey_id
+            ):
+                raise unknown_survey(survey_id)
             if transaction.rows("SELECT 1 FROM tokens WHERE name = ?", name):
                 raise Conflict(f'there is already a token "{name}"; choose another name', "token_exists")
             transaction.insert("tokens", [(name, hash_secret(secret), role, survey_id, int(time.time()))])

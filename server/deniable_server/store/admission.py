@@ -7,7 +7,7 @@ import numpy as np
 
 from .counts import add_counts
 from .database import ID_BYTES, Database, Transaction
-from .errors import Conflict, NotFound, Rejected
+from .errors import Conflict, Rejected, unknown_survey
 from .invitations import spend
 from .stored_survey import GROUP_BYTES, StoredSurvey
 from .surveys import Surveys, record_closing, total
@@ -37,7 +37,7 @@ def admit(
             with database.write() as transaction:
                 current = surveys.hold(transaction, survey.id, shared=True)
                 if current.number != survey.number:
-                    raise NotFound(f'survey "{survey.id}" has been deleted', "unknown_survey")
+                    raise unknown_survey(survey.id)
                 return _admit(database, transaction, current, submissions)
         except _Overtaken:
             continue

@@ -1,5 +1,7 @@
 """Failures of storage and intake. Each carries its HTTP status and a code for programs."""
 
+import json
+
 from deniable_client.errors import DeniableError
 
 
@@ -18,6 +20,10 @@ class Forbidden(Rejected):
 
 class NotFound(Rejected):
     status, code = 404, "not_found"
+
+
+class TimedOut(Rejected):
+    status, code = 408, "timeout"
 
 
 class Conflict(Rejected):
@@ -40,3 +46,7 @@ class Unavailable(Rejected):
 
 class UnusableDatabase(Unavailable):
     """The database is missing, is not ours, or is of a newer format. It was not changed."""
+
+
+def unknown_survey(survey_id: str) -> NotFound:
+    return NotFound(f"there is no survey {json.dumps(survey_id[:80])}", "unknown_survey")

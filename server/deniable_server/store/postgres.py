@@ -27,7 +27,8 @@ _DEFAULTS = {
 _FIRST_LOCK = 0x64656E69 << 32
 # A URL's or a role's settings may make commits stricter than this, but never laxer.
 _SESSION = f"""SET lock_timeout = '{WAIT_SECONDS}s';
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"""
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off'"""
 _RECORDS = "generate_series(1, length(%(joined)b), %(length)s::int) AS at"
 
 Connection = psycopg.Connection[Row]

@@ -13,7 +13,7 @@ from deniable_client import InvalidReport
 from .admission import Outcome, Submission, admit
 from .counts import count_by_group, read_counts, to_table
 from .database import ID_BYTES, Database, Transaction
-from .errors import NotFound, Rejected
+from .errors import Rejected, unknown_survey
 from .stored_survey import GROUP_BYTES, StoredSurvey
 from .surveys import Surveys
 
@@ -103,7 +103,7 @@ class Reports:
         survey.design  # noqa: B018 (raises for a draft, which has no table)
         with self._database.read(survey.table) as transaction:
             if self._surveys.read(transaction, survey_id).number != survey.number:
-                raise NotFound(f'survey "{survey_id}" has been deleted', "unknown_survey")
+                raise unknown_survey(survey_id)
             yield transaction, survey
 
 

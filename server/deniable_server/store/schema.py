@@ -29,7 +29,7 @@ TABLES = {
         created_at BIGINT NOT NULL""",
     "sessions": "hash BLOB PRIMARY KEY, value TEXT NOT NULL, expires_at BIGINT NOT NULL",
     # Surveys that were closed or deleted, until storage has been rewritten. This outlasts a crash.
-    "pending_scrubs": "ticket BIGINT PRIMARY KEY, survey BIGINT NOT NULL",
+    "pending_scrubs": "ticket BIGINT PRIMARY KEY, survey BIGINT NOT NULL, due_at BIGINT NOT NULL",
 }
 # `content` is the group's number in two bytes, if the survey has groups, and then the randomized bits.
 REPORT_COLUMNS = "id BLOB PRIMARY KEY, content BLOB NOT NULL"
@@ -42,7 +42,7 @@ def report_table(survey_number: int) -> str:
 def _create_tables(transaction: Transaction) -> None:
     for name, columns in TABLES.items():
         transaction.create_table(name, columns)
-    settings = {"format": "0", "last_survey": "0", "secret_key": secrets.token_hex(32)}
+    settings = {"format": "0", "last_survey": "0", "base_url": "", "secret_key": secrets.token_hex(32)}
     transaction.insert(SETTINGS, settings.items())
 
 

@@ -4,13 +4,15 @@ import os
 import sqlite3
 import sys
 import threading
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from .database import ID_BYTES, Database, Row, Transaction
-from .errors import Unavailable, UnusableDatabase
+from .errors import Conflict, Unavailable, UnusableDatabase
 from .schema import no_database
 
 # sqlite-utils imports pandas only to learn its column types, which would triple every command's start-up.
@@ -22,6 +24,7 @@ finally:
     if _hide_pandas:
         del sys.modules["pandas"]
 
+T = TypeVar("T")
 LOCK_WAIT_SECONDS = 5.0
 _PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "wal_autocheckpoint = 10000")
 # Walks over a blob of equal records. One statement for all of them frees the GIL once, not once a row.
@@ -29,15 +32,33 @@ _PLACES = """WITH RECURSIVE places(at) AS
     (SELECT 1 UNION ALL SELECT at + ?2 FROM places WHERE at + ?2 <= length(?1))"""
 
 
+def _patiently(attempt: Callable[[], T]) -> T:
+    """Wait for a lock. SQLite itself would look only ten times a second, and miss a busy writer's gaps."""
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            return attempt()
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+        time.sleep(0.001)
+
+
+def _execute(
+    connection: sqlite_utils.Database, sql: str, parameters: Sequence[object] = ()
+) -> sqlite3.Cursor:
+    return _patiently(lambda: connection.execute(sql, parameters))
+
+
 class SqliteTransaction(Transaction):
     def __init__(self, connection: sqlite_utils.Database) -> None:
         self._connection = connection
 
     def run(self, sql: str, *parameters: object) -> int:
-        return self._connection.execute(sql, parameters).rowcount
+        return _execute(self._connection, sql, parameters).rowcount
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
-        return self._connection.execute(sql, parameters).fetchall()
+        return _execute(self._connection, sql, parameters).fetchall()
 
     def stream(self, sql: str, rows_at_once: int) -> Iterator[list[Row]]:
         cursor = self._connection.execute(sql)
@@ -54,7 +75,7 @@ class SqliteTransaction(Transaction):
         self.run(f"CREATE TABLE {name} ({columns}) WITHOUT ROWID")
 
     def table_names(self) -> list[str]:
-        return self._connection.table_names()
+        return _patiently(self._connection.table_names)
 
     def lock(self, number: int, *, shared: bool = False) -> None:
         """A write transaction already has the whole file to itself."""
@@ -115,25 +136,42 @@ class SqliteDatabase(Database):
         finally:
             self._writing.release()
 
+    @contextmanager
+    def read_alone(self) -> Iterator[Transaction]:
+        """Refuse if anyone else has the file open, and keep them out meanwhile."""
+        self.close()
+        with closing(self._connect()) as connection:
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            try:
+                connection.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError:
+                message = f"{self.name} is in use; stop its server, or later reports would be left behind"
+                raise Conflict(message) from None
+            yield SqliteTransaction(connection)
+
     def prepare(self) -> None:
         with self._connection() as connection:
-            connection.enable_wal()
+            _patiently(connection.enable_wal)
 
     def scrub(self, report_tables: Sequence[str]) -> None:
         with self._connection() as connection:
-            connection.vacuum()
+            _patiently(connection.vacuum)
         if not self.empty_log():
             raise Unavailable("a long read, such as a download, is holding the database's log")
 
     def empty_log(self) -> bool:
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
         with self._connection() as connection:
-            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not busy
+            while _execute(connection, "PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.01)
+        return True
 
     def copy_into(self, path: Path) -> None:
         """Write a snapshot in key order, with nothing of the order of arrival."""
         with self._connection() as connection:
-            connection.execute("VACUUM INTO ?", [str(path)])
+            _execute(connection, "VACUUM INTO ?", [str(path)])
 
     def close(self) -> None:
         for connection in self._idle.pop(os.getpid(), []):
@@ -142,7 +180,7 @@ class SqliteDatabase(Database):
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:
         with self._connection() as connection:
-            connection.execute(begin)
+            _execute(connection, begin)
             try:
                 yield SqliteTransaction(connection)
                 connection.conn.commit()
@@ -172,7 +210,7 @@ class SqliteDatabase(Database):
     def _connect(self) -> sqlite_utils.Database:
         raw = sqlite3.connect(
             f"{self._path.as_uri()}?mode=rw",
-            LOCK_WAIT_SECONDS,
+            timeout=0.01,
             isolation_level=None,
             check_same_thread=False,
             uri=True,
@@ -180,7 +218,7 @@ class SqliteDatabase(Database):
         try:
             connection = sqlite_utils.Database(raw, execute_plugins=False)
             for pragma in _PRAGMAS:
-                connection.execute(f"PRAGMA {pragma}")
+                _execute(connection, f"PRAGMA {pragma}")
         except sqlite3.Error:
             raw.close()
             raise

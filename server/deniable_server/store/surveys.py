@@ -4,14 +4,16 @@ import json
 import secrets
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypedDict, Unpack
 
 from deniable_client import InvalidInput, Survey
 
-from .database import Database, Transaction
-from .errors import Conflict, NotFound, Unavailable
-from .schema import CATALOGUE_LOCK, REPORT_COLUMNS, read_setting, report_table, write_setting
+from .database import Database, Row, Transaction
+from .errors import Conflict, NotFound, Unavailable, unknown_survey
+from .schema import CATALOGUE_LOCK, REPORT_COLUMNS, read_setting, write_setting
+from .scrubbing import ask_for_scrub, claim_scrubs, scrub
 from .stored_survey import StoredSurvey, to_time
 
 MAX_CAP = 10**15
@@ -106,11 +108,11 @@ class Surveys:
             _change(transaction, survey.number, **_columns(options))
             survey = self.read(transaction, survey_id)
             is_full = survey.max_reports is not None and total(transaction, survey) >= survey.max_reports
-            closes = survey.recorded_state == "open" and (is_full or survey.state == "closed")
-            if closes:
-                record_closing(transaction, survey)
-        if closes:
-            self.tidy()
+            if survey.recorded_state != "open" or not (is_full or survey.state == "closed"):
+                return survey
+            record_closing(transaction, survey)
+            claimed = claim_scrubs(transaction)
+        self._scrub(claimed, f'survey "{survey_id}" is closed')
         return self.get(survey_id)
 
     def close(self, survey_id: str) -> StoredSurvey:
@@ -121,12 +123,14 @@ class Surveys:
                 raise Conflict(f'survey "{survey_id}" is a draft, so it cannot be closed', "survey_draft")
             if survey.recorded_state == "open":
                 record_closing(transaction, survey)
-        self._scrub_after(f'survey "{survey_id}" is closed')
+            claimed = claim_scrubs(transaction)
+        self._scrub(claimed, f'survey "{survey_id}" is closed')
         return self.get(survey_id)
 
     def delete(self, survey_id: str) -> None:
         """Erase a survey with its reports, its invitations and the tokens that are limited to it."""
         with self._database.write() as transaction:
+            transaction.lock(CATALOGUE_LOCK)
             survey = self.hold(transaction, survey_id)
             transaction.run(f"DROP TABLE IF EXISTS {survey.table}")
             for table in ("survey_texts", "counts", "invitation_totals", *_INVITATION_HASHES):
@@ -139,30 +143,26 @@ class Surveys:
             )
             for number, _ in waves:
                 _change(transaction, number, series=waves[0][1])
-            _ask_for_scrub(transaction, survey)
+            ask_for_scrub(transaction, survey)
+            claimed = claim_scrubs(transaction)
         self._seen.pop(survey_id, None)
-        self._scrub_after(f'survey "{survey_id}" is deleted')
+        self._scrub(claimed, f'survey "{survey_id}" is deleted')
 
     def tidy(self) -> None:
-        """Close surveys whose time has come, and finish any rewriting that closing or deleting has left."""
+        """Close surveys whose time has come, and do any rewriting that no one else has in hand."""
         with self._database.read() as transaction:
-            overdue = transaction.rows(
-                "SELECT id FROM surveys WHERE state = 'open' AND closes_at <= ?", int(time.time())
-            )
+            query = "SELECT id FROM surveys WHERE state = 'open' AND closes_at <= ?"
+            overdue = transaction.rows(query, int(time.time()))
+            is_due = transaction.rows("SELECT 1 FROM pending_scrubs WHERE due_at <= ?", int(time.time()))
         for (survey_id,) in overdue:
-            with self._database.write() as transaction:
+            with suppress(NotFound), self._database.write() as transaction:
                 survey = self.hold(transaction, survey_id)
                 if survey.state != survey.recorded_state:
                     record_closing(transaction, survey)
-        with self._database.read() as transaction:
-            pending = transaction.rows("SELECT ticket, survey FROM pending_scrubs")
-        if not pending:
-            return
-        self._database.scrub([report_table(number) for _, number in pending])
-        with self._database.write() as transaction:
-            for ticket, _ in pending:
-                transaction.run("DELETE FROM pending_scrubs WHERE ticket = ?", ticket)
-        self._database.empty_log()
+        if overdue or is_due:
+            with self._database.write() as transaction:
+                claimed = claim_scrubs(transaction, only_due=True)
+            scrub(self._database, claimed)
 
     def read(self, transaction: Transaction, survey_id: str) -> StoredSurvey:
         """The survey as this transaction sees it."""
@@ -174,7 +174,7 @@ class Surveys:
         query = "SELECT * FROM surveys JOIN survey_texts ON survey = number WHERE id = ?"
         if not rows or not (rows := transaction.rows(query, survey_id)):
             self._seen.pop(survey_id, None)
-            raise NotFound(f"there is no survey {json.dumps(survey_id[:80])}", "unknown_survey")
+            raise unknown_survey(survey_id)
         number, _, revision, state, created, opened, closes, cap, public, series, wave, _, *texts = rows[0]
         times = datetime.fromtimestamp(created, UTC), to_time(opened), to_time(closes)
         survey = StoredSurvey(
@@ -203,9 +203,9 @@ class Surveys:
         _change(transaction, draft.number)
         return draft
 
-    def _scrub_after(self, done: str) -> None:
+    def _scrub(self, claimed: list[Row], done: str) -> None:
         try:
-            self.tidy()
+            scrub(self._database, claimed)
         except Unavailable as error:
             raise Unavailable(
                 f"{done}, but its traces are not yet erased from storage ({error}); "
@@ -222,11 +222,7 @@ def record_closing(transaction: Transaction, survey: StoredSurvey) -> None:
     # From here on, not even whoever holds the links can tell who took part.
     for table in _INVITATION_HASHES:
         transaction.run(f"DELETE FROM {table} WHERE survey = ?", survey.number)
-    _ask_for_scrub(transaction, survey)
-
-
-def _ask_for_scrub(transaction: Transaction, survey: StoredSurvey) -> None:
-    transaction.insert("pending_scrubs", [(secrets.randbits(63), survey.number)])
+    ask_for_scrub(transaction, survey)
 
 
 def _claim_id(transaction: Transaction, survey_id: str) -> None:

@@ -1,0 +1,136 @@
+"""The one intake function. Whatever arrives during a commit shares the next, and with it one disk flush."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from ..store import Outcome, Rejected, Store, Submission, Unavailable
+from ..store.errors import RateLimited, unknown_survey
+from .decoding import SentReport, decode, to_records
+from .limits import RateLimit, client_address
+from .metrics import Metrics
+from .replies import Reply, reply_to
+
+TIDY_SECONDS = 1.0
+log = logging.getLogger("deniable")
+
+
+class _Job(NamedTuple):
+    reports: Sequence[SentReport]
+    invitation: str | None
+    batch_size: int | None
+    answer: Callable[[Reply], object]
+
+
+class Intake:
+    def __init__(self, store: Store, rate_limit: int, trusted_proxies: int) -> None:
+        self.store = store
+        self.metrics = Metrics()
+        self.rate_limit = RateLimit(rate_limit)
+        self._trusted_proxies = trusted_proxies
+        self._writer = ThreadPoolExecutor(1, "intake")
+        self._lock = threading.Lock()
+        self._waiting: defaultdict[str, list[_Job]] = defaultdict(list)
+        self._is_writing = False
+        self._tidying = threading.Lock()
+        self._next_tidy = 0.0
+        self._fault: str | None = None
+
+    def check_rate(self, remote: str | None, forwarded_for: str | None) -> None:
+        if not self.rate_limit.allow(client_address(remote, forwarded_for, self._trusted_proxies)):
+            limit = self.rate_limit.per_minute
+            raise RateLimited(f"one address may send {limit:,} reports a minute; try again in a minute")
+
+    def submit(
+        self,
+        survey_id: str,
+        body: bytes,
+        answer: Callable[[Reply], object],
+        invitation: str | None = None,
+        batch: bool = False,
+    ) -> None:
+        """Returns at once. `answer` is called once, on any thread, and with a 2xx only after the commit."""
+        try:
+            reports = decode(body, batch=batch)
+        except Rejected as refusal:
+            answer(self.refuse(refusal))
+            return
+        job = _Job(reports, invitation, len(reports) if batch else None, answer)
+        with self._lock:
+            self._waiting[survey_id].append(job)
+            if not self._is_writing:
+                self._writer.submit(self._write_all)
+                self._is_writing = True
+
+    def refuse(self, refusal: Rejected) -> Reply:
+        self.metrics.count_requests([refusal])
+        return reply_to(refusal)
+
+    def tidy_if_due(self) -> None:
+        """Forget old addresses, and finish closing surveys that have met their time or their cap."""
+        if time.monotonic() < self._next_tidy or not self._tidying.acquire(blocking=False):
+            return
+        try:
+            self.rate_limit.forget_expired()
+            self.store.surveys.tidy()
+        except Unavailable as error:
+            self._log_change(str(error))
+        finally:
+            self._next_tidy = time.monotonic() + TIDY_SECONDS
+            self._tidying.release()
+
+    def _write_all(self) -> None:
+        while True:
+            with self._lock:
+                waiting, self._waiting = self._waiting, defaultdict(list)
+                self._is_writing = bool(waiting)
+            if not waiting:
+                return
+            for survey_id, jobs in waiting.items():
+                outcomes = self._outcomes(survey_id, jobs)
+                self.metrics.count_requests(outcomes)
+                for job, outcome in zip(jobs, outcomes, strict=True):
+                    job.answer(reply_to(outcome, job.batch_size))
+
+    def _outcomes(self, survey_id: str, jobs: list[_Job]) -> Sequence[Outcome]:
+        try:
+            return self._commit(survey_id, jobs)
+        except Rejected as refusal:
+            if isinstance(refusal, Unavailable):
+                self._log_change(str(refusal))
+            return [refusal] * len(jobs)
+        except Exception:
+            log.exception("a commit failed")
+            return [Unavailable("the server could not store this; try again later")] * len(jobs)
+
+    def _commit(self, survey_id: str, jobs: list[_Job]) -> list[Outcome]:
+        # Read afresh for every group, so that a change made by another process holds at once.
+        survey = self.store.surveys.get(survey_id)
+        if survey.state == "draft":
+            raise unknown_survey(survey_id)
+        refusals: list[Rejected | None] = []
+        submissions = []
+        for job in jobs:
+            try:
+                submissions.append(Submission(to_records(survey, job.reports), job.invitation))
+                refusals.append(None)
+            except Rejected as refusal:
+                refusals.append(refusal)
+        outcomes = []
+        if submissions:
+            start = time.perf_counter()
+            outcomes = self.store.reports.add(survey, submissions)
+            self.metrics.count_commit(time.perf_counter() - start)
+            self._log_change(None)
+        admitted = iter(outcomes)
+        return [refusal or next(admitted) for refusal in refusals]
+
+    def _log_change(self, fault: str | None) -> None:
+        """A line for each failed request would be a record of arrivals."""
+        if fault != self._fault:
+            self._fault = fault
+            log.warning(fault or "the database works again")

@@ -1,0 +1,74 @@
+"""From a request's body to records that the store can take. No message repeats more than a field's name."""
+
+from binascii import a2b_hex
+from collections.abc import Sequence
+
+import msgspec
+
+from deniable_analysis.report_table import ReportTable, hex_to_bytes
+from deniable_client import InvalidInput
+
+from ..store import Conflict, Rejected, StoredSurvey
+from ..store.database import ID_BYTES
+from ..store.errors import TooLarge
+from .limits import MAX_BATCH_REPORTS
+
+
+class SentReport(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    id: str
+    design: str
+    bits: str
+    group: str | None = None
+
+
+_ONE = msgspec.json.Decoder(SentReport)
+_MANY = msgspec.json.Decoder(list[SentReport])
+
+
+def decode(body: bytes, *, batch: bool) -> list[SentReport]:
+    """The decoder knows the shape, so it stops at the first nested value or unknown field."""
+    try:
+        reports = _MANY.decode(body) if batch else [_ONE.decode(body)]
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        shape = "a JSON list of objects" if batch else "a JSON object"
+        message = f"the body must be {shape} with id, design, bits and any group: {str(error)[:120]}"
+        raise Rejected(message, "invalid_report") from None
+    if len(reports) > MAX_BATCH_REPORTS:
+        raise TooLarge(f"a batch takes at most {MAX_BATCH_REPORTS:,} reports")
+    return reports
+
+
+def to_records(survey: StoredSurvey, reports: Sequence[SentReport]) -> list[bytes]:
+    """Check reports against the frozen design, and pack each as its id, group and bits."""
+    design, prefixes = survey.design, survey.group_prefixes
+    for number, report in enumerate(reports, start=1):
+        if report.design != design.digest:
+            which = f"report {number}" if len(reports) > 1 else "the report"
+            message = f'{which} was made for another design than that of survey "{survey.id}"'
+            raise Conflict(message, "design_mismatch")
+    try:
+        if len(reports) == 1:
+            design.codec.decode(reports[0].bits)
+        else:
+            ReportTable.from_bytes(design, hex_to_bytes(design, [report.bits for report in reports]))
+    except InvalidInput as error:
+        raise Rejected(str(error), "invalid_report") from None
+    records = []
+    try:
+        for report in reports:
+            if report.group not in prefixes:
+                design.check_group(report.group)
+            records.append(_id_bytes(report.id) + prefixes[report.group] + a2b_hex(report.bits))
+    except InvalidInput as error:
+        place = f"report {len(records) + 1}: " if len(reports) > 1 else ""
+        raise Rejected(f"{place}{error}", "invalid_report") from None
+    return records
+
+
+def _id_bytes(text: str) -> bytes:
+    try:
+        if len(packed := a2b_hex(text)) == ID_BYTES:
+            return packed
+    except ValueError:
+        pass
+    raise InvalidInput(f"id must be {2 * ID_BYTES} hex digits")

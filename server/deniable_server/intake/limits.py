@@ -1,0 +1,73 @@
+"""Stated limits on size and rate."""
+
+import ipaddress
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+
+from ..store.errors import Rejected, TooLarge
+
+# The longest report that a design may have takes 8 KiB as hex.
+MAX_REPORT_BODY_BYTES = 16 * 2**10
+MAX_BODY_BYTES = 16 * 2**20
+MAX_BATCH_REPORTS = 10_000
+# A lecture hall of 1,000 behind one address, each trying three times.
+DEFAULT_RATE_LIMIT = 3000
+RATE_WINDOW_SECONDS = 60
+MAX_ADDRESSES = 100_000
+
+
+class RateLimit:
+    """Allows so many requests in the minute from an address's first. It then forgets the address."""
+
+    def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self.per_minute = per_minute
+        self._clock = clock
+        # Address -> [end of its minute, requests], oldest first.
+        self._windows: OrderedDict[str, list[float]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def allow(self, address: str) -> bool:
+        if not self.per_minute:
+            return True
+        self.forget_expired()
+        with self._lock:
+            window = self._windows.setdefault(address, [self._clock() + RATE_WINDOW_SECONDS, 0])
+            window[1] += 1
+            if len(self._windows) > MAX_ADDRESSES:
+                self._windows.popitem(last=False)
+            return window[1] <= self.per_minute
+
+    def forget_expired(self) -> None:
+        with self._lock:
+            now = self._clock()
+            while self._windows and next(iter(self._windows.values()))[0] <= now:
+                self._windows.popitem(last=False)
+
+    def __len__(self) -> int:
+        return len(self._windows)
+
+
+def client_address(remote: str | None, forwarded_for: str | None, trusted_proxies: int) -> str:
+    """Whom to count a request against. Only the entries that trusted proxies appended are believed."""
+    address = remote or ""
+    if trusted_proxies and forwarded_for and len(hops := forwarded_for.split(",")) >= trusted_proxies:
+        address = hops[-trusted_proxies].strip()[:64]
+    if ":" not in address:
+        return address
+    try:
+        parsed = ipaddress.IPv6Address(address.removeprefix("[").partition("]")[0])
+    except ValueError:
+        # Some proxies add the port to an IPv4 address.
+        return address.partition(":")[0]
+    # One subscriber has a whole /64.
+    return str(parsed.ipv4_mapped or parsed.packed[:8].hex())
+
+
+def too_large(limit: int) -> TooLarge:
+    return TooLarge(f"the body of this request takes at most {limit:,} bytes")
+
+
+def cut_short() -> Rejected:
+    return Rejected("the body of the request was cut short")
