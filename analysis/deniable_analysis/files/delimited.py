@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -15,26 +15,36 @@ from numpy.typing import NDArray
 from deniable_client.errors import InvalidInput
 
 from .cells import is_number
-from .layout import HEAD_ROWS, Layout, Sheet, find_layout, sheet_of_rows
+from .layout import HEAD_ROWS, Hints, Layout, Sheet, find_layout, sheet_of_rows
 
 SEPARATORS = "\t;,|"
 # Unrestricted guessing takes a few accents for Baltic or Central European letters.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*\r?\n')
+_SEPARATOR_LINE = re.compile(rb'"?sep=([!#-~\t])"?[,;\t]*\r?\n')
 _HEAD_BYTES = 2**17
 _MAX_FIXED_WIDTH = 64
 # An export of reports holds its whole design in one cell.
 csv.field_size_limit(max(csv.field_size_limit(), 2**24))
 
 
-def read_delimited(data: bytes, source: str, expect: Collection[str], encoding: str | None) -> Sheet:
-    match = from_bytes(data, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=100).best()
-    if match is None or b"\0" in (data := match.output()):
-        raise InvalidInput(f"{source}: not readable as text; save it as CSV UTF-8, or give --encoding")
+def read_delimited(data: bytes, source: str, hints: Hints) -> Sheet:
+    if hints.layout:
+        encoding = hints.layout["encoding"]
+        data = data.decode(encoding, "replace").removeprefix("\ufeff").replace("\0", "").encode()
+    else:
+        match = from_bytes(
+            data, cp_isolation=[hints.encoding] if hints.encoding else ENCODINGS, threshold=100
+        ).best()
+        if match is None or b"\0" in (data := str(match).encode()):
+            raise InvalidInput(f"{source}: not readable as text; save it as CSV UTF-8, or give --encoding")
+        encoding = match.encoding
     if declared := _SEPARATOR_LINE.match(data):
         data = data[declared.end() - 1 :]
-    text = _Text(data, declared[1].decode("latin1") if declared else _separator(data), source)
-    layout = find_layout(text.rows(), source, expect)
+    separator = (
+        hints.layout["separator"] if hints.layout else declared[1].decode() if declared else _separator(data)
+    )
+    text = _Text(data, source, encoding, separator)
+    layout = find_layout(text.rows(), source, hints)
     return text.regular_sheet(layout) or text.ragged_sheet(layout)
 
 
@@ -58,8 +68,9 @@ def _separator(data: bytes) -> str:
 
 
 class _Text:
-    def __init__(self, data: bytes, separator: str, source: str) -> None:
-        self.data, self.separator, self.source = data, separator, source
+    def __init__(self, data: bytes, source: str, encoding: str, separator: str) -> None:
+        self.data, self.source, self.separator = data, source, separator
+        self._guessed = {"encoding": encoding, "separator": separator}
 
     def _lines(self, encoding: str) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self.data), encoding)
@@ -75,12 +86,12 @@ class _Text:
     def ragged_sheet(self, layout: Layout) -> Sheet:
         rows, width = list(self.rows()), len(layout.names)
         for number, row in enumerate(rows[layout.start :], start=layout.start + 1):
-            if len(row) > width and any(map(str.strip, row[width:])):
+            if len(row) > width and not layout.is_fixed and any(map(str.strip, row[width:])):
                 raise InvalidInput(
                     f"{self.source}, row {number}: {len(row)} cells under {width} column names; "
                     f'put quotes around any value that holds "{self.separator}", or add the missing name'
                 )
-        return sheet_of_rows(rows, layout)
+        return sheet_of_rows(rows, layout, **self._guessed)
 
     def _load(self, layout: Layout, dtype: Any, column: int | None = None) -> NDArray[Any]:
         # As Latin-1 each byte is a character, so UTF-8 reaches the array unchanged.
@@ -130,5 +141,4 @@ class _Text:
             below = enumerate(islice(self.rows(), layout.start, None), start=layout.start + 1)
             return next(islice((number for number, cells in below if any(cells)), row, None))
 
-        length = len(records) - blank.size
-        return Sheet(layout.names, length, column, row_number, layout.descriptions, sample=layout.sample)
+        return layout.sheet(len(records) - blank.size, column, row_number, **self._guessed)

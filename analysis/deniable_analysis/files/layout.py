@@ -32,30 +32,59 @@ class Sheet:
     value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
     # Cells of the first rows, which may show the file's decimal mark.
     sample: Sequence[str] = ()
+    # All that was guessed, as plain values.
+    layout: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the caller knows of a file."""
+
+    expect: Collection[str] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    # The layout of an earlier reading. With it nothing is guessed, and no row affects another.
+    layout: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
     descriptions: list[str]
-    # The index of the first row below all headers.
+    # The indexes of the row of names, and of the first row below all headers.
+    header: int
     start: int
-    sample: list[str]
+    sample: Sequence[str] = ()
+    is_fixed: bool = False
+
+    def sheet(
+        self,
+        length: int,
+        column: Callable[[int], NDArray[Any]],
+        row_number: Callable[[int], int],
+        **guessed: str,
+    ) -> Sheet:
+        layout = {"header": self.header, "start": self.start, **guessed}
+        return Sheet(self.names, length, column, row_number, self.descriptions, {}, self.sample, layout)
 
 
-def find_layout(rows: Iterable[Sequence[object]], source: str, expect: Collection[str]) -> Layout:
+def find_layout(rows: Iterable[Sequence[object]], source: str, hints: Hints) -> Layout:
+    if hints.layout:
+        header, start = hints.layout["header"], hints.layout["start"]
+        above = [[cell_text(cell) for cell in row] for row in islice(rows, header, start)] or [[]]
+        return Layout(above[0], above[1] if len(above) > 1 else [], header, start, is_fixed=True)
     every = ((index, [cell_text(cell) for cell in row]) for index, row in enumerate(rows))
     head = dict(islice(((index, row) for index, row in every if any(row)), HEAD_ROWS))
     if not head:
         raise InvalidInput(f"{source}: the table is empty; it needs a row of column names, then the data")
-    header = _expected_header(head, expect)
+    header = _expected_header(head, hints.expect)
     header = _likely_header(head) if header is None else header
     names, below = head[header], [index for index in head if index > header]
     if len(names) > MAX_COLUMNS:
         raise InvalidInput(f"{source}: a table takes at most {MAX_COLUMNS:,} columns")
     extra = below[: _qualtrics_rows(names, [head[index] for index in below[:2]])]
     sample = [cell for index in below[len(extra) :] for cell in head[index][:200]]
-    return Layout(names, head[extra[0]] if extra else [], max([header, *extra]) + 1, sample)
+    return Layout(names, head[extra[0]] if extra else [], header, max([header, *extra]) + 1, sample)
 
 
 def _expected_header(head: Mapping[int, list[str]], expect: Collection[str]) -> int | None:
@@ -117,10 +146,10 @@ def _qualtrics_rows(names: list[str], below: list[list[str]]) -> int:
     return int(any(name == text and name in _QUALTRICS_NAMES for name, text in pairs))
 
 
-def sheet_of_rows(rows: Sequence[Sequence[object]], layout: Layout) -> Sheet:
+def sheet_of_rows(rows: Sequence[Sequence[object]], layout: Layout, **guessed: str) -> Sheet:
     """Rows without any value are left out, except between the values of a lone column: no answer there."""
     kept = [index for index in range(layout.start, len(rows)) if any(map(cell_text, rows[index]))]
-    if kept and len(layout.names) == 1:
+    if kept and len(layout.names) == 1 and not layout.is_fixed:
         kept = list(range(kept[0], kept[-1] + 1))
     body = [rows[index] for index in kept]
 
@@ -130,4 +159,4 @@ def sheet_of_rows(rows: Sequence[Sequence[object]], layout: Layout) -> Sheet:
     def row_number(row: int) -> int:
         return kept[row] + 1
 
-    return Sheet(layout.names, len(body), column, row_number, layout.descriptions, sample=layout.sample)
+    return layout.sheet(len(body), column, row_number, **guessed)

@@ -14,7 +14,7 @@ from deniable_client.errors import InvalidInput
 from ..survey_file.fields import suggestion
 from .cells import cell_text, decimal_marks, name_key, value_key
 from .column import Column
-from .layout import Sheet
+from .layout import Hints, Sheet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,11 +32,13 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    layout: Mapping[str, Any] | None = None,
 ) -> "DataTable":
     """Open CSV, TSV, XLSX, XLS, ODS, SPSS or Stata, or wrap columns that are already in memory.
 
     `expect` names columns that the caller will ask for, which helps to find the header and the sheet.
     `missing` adds codes for no answer, such as 99. `decimal` settles whether 1,234 is above a thousand.
+    `layout` is an earlier table's: then nothing is guessed, and no row can raise an error.
     """
     if isinstance(source, DataTable):
         return source
@@ -47,34 +49,30 @@ def read_table(
     codes = frozenset(value_key(cell_text(code)) for code in missing)
     if not isinstance(source, str | os.PathLike):
         return DataTable("data", _sheet_of_columns(source), codes, decimal)
-    name = os.fspath(source)
-    if Path(name).stat().st_size > MAX_FILE_BYTES:
-        raise InvalidInput(f"{name}: a table takes at most {MAX_FILE_BYTES // 2**30} GiB")
-    return DataTable(
-        name, parse_sheet(Path(name).read_bytes(), name, expect, sheet, encoding), codes, decimal
-    )
+    name, hints = os.fspath(source), Hints(expect, sheet, encoding, layout)
+    return DataTable(name, _parse(read_file(name), name, hints), codes, decimal)
 
 
-def parse_sheet(
-    data: bytes,
-    source: str,
-    expect: Collection[str] = (),
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> Sheet:
+def read_file(path: str | os.PathLike[str]) -> bytes:
+    if Path(path).stat().st_size > MAX_FILE_BYTES:
+        raise InvalidInput(f"{os.fspath(path)}: a table takes at most {MAX_FILE_BYTES // 2**30} GiB")
+    return Path(path).read_bytes()
+
+
+def _parse(data: bytes, source: str, hints: Hints) -> Sheet:
     """The first bytes tell the format, since programs often give text the extension of a workbook."""
     if data.startswith(_WORKBOOK_SIGNATURES):
         from .workbook import read_workbook
 
-        return read_workbook(data, source, expect, sheet)
+        return read_workbook(data, source, hints)
     is_spss = data.startswith((b"$FL2", b"$FL3"))
     if is_spss or data.startswith(b"<stata_dta>") or source.lower().endswith(".dta"):
         from .labelled import read_labelled
 
-        return read_labelled(data, source, is_spss, encoding)
+        return read_labelled(data, source, is_spss, hints.encoding)
     from .delimited import read_delimited
 
-    return read_delimited(data, source, expect, encoding)
+    return read_delimited(data, source, hints)
 
 
 def _sheet_of_columns(columns: Any) -> Sheet:
@@ -108,6 +106,7 @@ class DataTable:
     ) -> None:
         self.source, self._sheet, self._missing, self._decimal = source, sheet, missing, decimal
         self.names = tuple(name for name in sheet.names if name)
+        self.layout = dict(sheet.layout)
         self._columns: dict[int, Column] = {}
 
     def __len__(self) -> int:

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections.abc import Collection
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
@@ -11,7 +10,7 @@ from deniable_client.errors import InvalidInput
 
 from ..survey_file.fields import suggestion
 from .cells import cell_text, name_key
-from .layout import HEAD_ROWS, Sheet, find_layout, sheet_of_rows
+from .layout import HEAD_ROWS, Hints, Sheet, find_layout, sheet_of_rows
 
 MAX_UNPACKED_BYTES = 2**31
 MAX_CELLS = 100_000_000
@@ -50,16 +49,16 @@ class Workbook:
             raise self._unreadable(error) from None
 
 
-def read_workbook(data: bytes, source: str, expect: Collection[str], sheet: str | None) -> Sheet:
-    book = Workbook(data, source)
-    name = _only_sheet(book, expect) if sheet is None else book.find(sheet)
+def read_workbook(data: bytes, source: str, hints: Hints) -> Sheet:
+    book, sheet = Workbook(data, source), hints.layout["sheet"] if hints.layout else hints.sheet
+    name = _only_sheet(book, hints) if sheet is None else book.find(sheet)
     if name is None:
         raise InvalidInput(f'{source}: no sheet "{sheet}"; {suggestion(str(sheet), book.names)}')
     rows = book.rows(name)
-    return sheet_of_rows(rows, find_layout(rows, source, expect))
+    return sheet_of_rows(rows, find_layout(rows, source, hints), sheet=name)
 
 
-def _only_sheet(book: Workbook, expect: Collection[str]) -> str:
+def _only_sheet(book: Workbook, hints: Hints) -> str:
     """The one sheet with a table or, of several, the one with the columns that the caller wants."""
     if len(book.names) == 1:
         return book.names[0]
@@ -67,8 +66,8 @@ def _only_sheet(book: Workbook, expect: Collection[str]) -> str:
         name: [row for row in book.rows(name, HEAD_ROWS) if any(map(cell_text, row))] for name in book.names
     }
     tables = [name for name, head in heads.items() if len(head) > 1] or book.names[:1]
-    wanted = set(map(name_key, expect))
-    layouts = {name: find_layout(heads[name], book.source, expect) for name in tables}
+    wanted = set(map(name_key, hints.expect))
+    layouts = {name: find_layout(heads[name], book.source, hints) for name in tables}
     fitting = [name for name, own in layouts.items() if wanted & set(map(name_key, own.names))] or tables
     if len(fitting) > 1:
         raise InvalidInput(f"{book.source}: several sheets hold a table ({', '.join(fitting)}); give --sheet")

@@ -1,0 +1,162 @@
+"""The columns of an export of reports: readable answers, the same as one code, and the design.
+
+Only the last two are read back. A spreadsheet may turn the answer "1-2" into a date, but leaves these alone.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deniable_client import InvalidInput, Survey
+from deniable_client.questions import Variable
+
+from ...report_table import Bytes, ReportTable, cell_values
+
+FORMAT = 1
+ENCODED, DESIGN, GROUP = "encoded", "design", "group"
+# Fills the design's column. Left empty, it makes pandas warn of mixed types.
+NO_PART = "none"
+_GROUP_BYTES = 2
+_PART = re.compile(
+    r"\(deniable ([0-9]{1,9})(?: reports ([0-9]{1,18}) part ([0-9]{1,9})/([0-9]{1,9})\) (.*)\|$)?"
+)
+_HEX_PAIRS = np.frombuffer(bytes(range(256)).hex().encode(), np.uint16)
+_DIGITS = np.array(
+    [max("0123456789abcdef".find(chr(code).lower()), -1) % 256 for code in range(256)], np.uint8
+)
+
+
+@dataclass(frozen=True)
+class AnswerColumn:
+    name: str
+    values: tuple[str, ...]
+    # None for the group.
+    variable: Variable | None = None
+
+
+class ReportColumns:
+    """A column for each variable or, where a report names several values, for each of those in order."""
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self.content_length = survey.codec.byte_length + _GROUP_BYTES * bool(survey.groups)
+        picks = dict.fromkeys(survey.variables, 1)
+        for block in survey.blocks:
+            picks |= {v.id: max(picks[v.id], block.channel.picks) for v in block.variables}
+        self.answers = [AnswerColumn(GROUP, survey.groups)] if survey.groups else []
+        own_names = {ENCODED, DESIGN, *(column.name for column in self.answers)}
+        self._first: dict[str, int] = {}
+        for name, variable in survey.variables.items():
+            self._first[name] = len(self.answers)
+            numbered = picks[name] > 1 or name.casefold() in own_names
+            self.answers += [
+                AnswerColumn(f"{name}[{pick + 1}]" if numbered else name, variable.values, variable)
+                for pick in range(picks[name])
+            ]
+
+    @cached_property
+    def _cell_values(self) -> list[NDArray[np.uint16]]:
+        return [cell_values(block).astype(np.uint16) for block in self.survey.blocks]
+
+    def contents(self, reports: ReportTable) -> Bytes:
+        """A row of bytes for each report: any group's number, then the bits."""
+        if reports.survey.digest != self.survey.digest:
+            raise InvalidInput(f'these reports were made for another design than that of "{self.survey.id}"')
+        if not self.survey.groups:
+            return reports.to_bytes()
+        groups = np.asarray(reports.groups if len(reports) else [], ">u2")
+        return np.hstack([groups.view(np.uint8).reshape(-1, _GROUP_BYTES), reports.to_bytes()])
+
+    def table(self, contents: Bytes) -> ReportTable:
+        if not self.survey.groups:
+            return ReportTable.from_bytes(self.survey, contents)
+        groups = contents[:, 0].astype(np.uint16) << 8 | contents[:, 1]
+        if (unknown := groups >= len(self.survey.groups)).any():
+            raise InvalidInput(f"report {unknown.argmax() + 1}: its group is not one of the survey's")
+        return ReportTable.from_bytes(self.survey, contents[:, _GROUP_BYTES:], groups)
+
+    def codes(self, contents: Bytes) -> NDArray[np.uint16]:
+        """For each column, each report's place in its values, or one past them where it has none."""
+        reports = self.table(contents)
+        codes = np.array([[len(column.values)] for column in self.answers], np.uint16).repeat(len(reports), 1)
+        if reports.groups is not None:
+            codes[0] = reports.groups
+        for form, rows in reports.rows_by_form().items():
+            for number, cells in zip(self.survey.forms[form].blocks, reports.cells[form], strict=True):
+                block = self.survey.blocks[number]
+                picks = block.channel.picks
+                if picks > 1:
+                    cells = np.nonzero(np.unpackbits(cells.view(np.uint8), axis=1))[1].view(np.uintp)
+                for variable, values in zip(block.variables, self._cell_values[number], strict=True):
+                    first = self._first[variable.id]
+                    codes[first : first + picks, rows] = values[cells].reshape(-1, picks).T
+        return codes
+
+
+def sorted_rows(contents: Bytes) -> Bytes:
+    # A radix sort for each byte, from the last to the first.
+    return contents[np.lexsort(contents.T[::-1])]
+
+
+def encode(contents: Bytes) -> Bytes:
+    """An x and hex digits, which no spreadsheet takes for a number."""
+    digits = np.ascontiguousarray(_HEX_PAIRS[contents]).view(np.uint8)
+    return np.hstack([np.full((len(contents), 1), ord("x"), np.uint8), digits])
+
+
+def decode(texts: NDArray[np.bytes_], length: int) -> tuple[Bytes, NDArray[np.bool_]]:
+    """The contents, and which texts are not a code of that many bytes."""
+    width = 1 + 2 * length
+    letters = texts.astype(f"S{width + 1}").view(np.uint8).reshape(-1, width + 1)
+    digits = _DIGITS[letters[:, 1:width]]
+    wrong = (letters[:, 0] | 32 != ord("x")) | (letters[:, width] != 0)
+    if digits.size and digits.max() > 15:
+        wrong |= (digits > 15).any(axis=1)
+    return digits[:, ::2] << 4 | digits[:, 1::2], wrong
+
+
+def design_pieces(survey: Survey, length: int) -> list[str]:
+    """The design in plain ASCII, with nothing that a spreadsheet would cut at or a label would lose."""
+    text = (
+        json.dumps(survey.document, separators=(",", ":")).replace(";", r"\u003b").replace("  ", r" \u0020")
+    )
+    text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", r"\\u005f", text)
+    return [text[start : start + length] for start in range(0, len(text), length)]
+
+
+def design_parts(pieces: Sequence[str], count: int) -> list[str]:
+    head = f"(deniable {FORMAT} reports {count} part"
+    return [f"{head} {number}/{len(pieces)}) >{piece}|" for number, piece in enumerate(pieces, start=1)]
+
+
+def check_version(version: object, source: str) -> None:
+    if version != FORMAT:
+        raise InvalidInput(f"{source}: this export is in format {version}, not {FORMAT}; upgrade Deniable")
+
+
+def read_design(texts: Iterable[str], source: str) -> tuple[Survey, int]:
+    """The survey, and how many reports were exported with it."""
+    parts = [match for text in texts if (match := _PART.match(text))]
+    for part in parts:
+        check_version(int(part[1]), source)
+    parts = sorted((part for part in parts if part[2]), key=lambda part: int(part[3]))
+    if not parts or [(int(p[3]), int(p[4])) for p in parts] != [
+        (n + 1, len(parts)) for n in range(len(parts))
+    ]:
+        raise InvalidInput(
+            f'{source}: the design, which the last rows hold under "{DESIGN}", is missing or changed; '
+            "the file was cut short or edited, so export the reports again"
+        )
+    return parse_design("".join(part[5][1:] for part in parts), source), int(parts[0][2])
+
+
+def parse_design(text: str | bytes, source: str) -> Survey:
+    try:
+        return Survey.from_json(text)
+    except InvalidInput as error:
+        raise InvalidInput(f"{source}: {error}") from None

@@ -1,0 +1,131 @@
+"""Exports of randomized reports: without ids, sorted by content, and with their design."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from deniable_client import InvalidInput, Survey
+from deniable_client.questions import NO, YES
+
+from ...labels import answer_label, variable_label
+from ...report_table import Bytes, ReportTable
+from ..labelled import readstat
+from ..saving import save_chunks
+from .formats import REPORT_FORMATS, check_format, format_of
+from .report_columns import (
+    DESIGN,
+    ENCODED,
+    FORMAT,
+    AnswerColumn,
+    ReportColumns,
+    design_parts,
+    design_pieces,
+    encode,
+    sorted_rows,
+)
+from .report_lines import Lines, Syntax, lines_with_design
+from .spreadsheet import MAX_XLSX_COLUMNS, MAX_XLSX_ROWS, csv_cell, csv_line, csv_start, xlsx_bytes, xlsx_cell
+from .statistical import LabelledColumn, labelled_bytes
+
+Reports = ReportTable | Iterable[ReportTable]
+# Workbooks, SPSS and Stata files are built in memory.
+MAX_CELLS = 20_000_000
+# With its heading, a part of the design fits the 120 bytes of an SPSS value label.
+_LABEL_PART_LENGTH = 64
+_json_cell = partial(json.dumps, ensure_ascii=False)
+
+
+def save_reports(reports: Reports, path: str | os.PathLike[str], survey: Survey | None = None) -> None:
+    """Save a table of reports, or the pieces of `survey` in sorted order. The extension is the format."""
+    save_chunks(report_chunks(reports, format_of(path, REPORT_FORMATS), survey), path)
+
+
+def report_chunks(reports: Reports, kind: str, survey: Survey | None = None) -> Iterator[bytes]:
+    """The file in pieces. CSV and JSON stream in bounded memory. Any refusal comes before this returns."""
+    check_format(kind, REPORT_FORMATS)
+    if isinstance(reports, ReportTable):
+        columns = ReportColumns(survey or reports.survey)
+        pieces: Iterable[Bytes] = [sorted_rows(columns.contents(reports))]
+    elif survey is None:
+        raise InvalidInput("an export of several tables of reports needs their survey")
+    else:
+        columns = ReportColumns(survey)
+        pieces = map(columns.contents, reports)
+    if kind in ("csv", "json"):
+        return (_csv if kind == "csv" else _json)(columns, pieces)
+    if kind != "xlsx":
+        readstat()
+    contents = _within_limits(columns, pieces, kind)
+    if kind != "xlsx":
+        return iter([_labelled(columns, contents, kind)])
+    rows = lines_with_design(columns, [contents], Syntax(xlsx_cell, "<row>", "", "</row>"))
+    return iter([xlsx_bytes("Reports", [*_names(columns), DESIGN], rows)])
+
+
+def _names(columns: ReportColumns) -> list[str]:
+    return [ENCODED, *(column.name for column in columns.answers)]
+
+
+def _csv(columns: ReportColumns, pieces: Iterable[Bytes]) -> Iterator[bytes]:
+    header = csv_line([*_names(columns), DESIGN])
+    yield csv_start([header, *(value for own in columns.answers for value in own.values)]) + header.encode()
+    yield from lines_with_design(columns, pieces, Syntax(csv_cell, "", ",", "\r\n"))
+
+
+def _json(columns: ReportColumns, pieces: Iterable[Bytes]) -> Iterator[bytes]:
+    yield f'{{"deniable_reports":{FORMAT},\n"design":{columns.survey.to_json()},\n'.encode()
+    yield f'"columns":{_json_cell(_names(columns))},\n"reports":['.encode()
+    lines = Lines(columns, Syntax(_json_cell, ",\n[", ",", "]"))
+    chunks = (chunk for piece in pieces for chunk in lines.chunks(piece))
+    yield next(chunks, b"").removeprefix(b",") or b"\n"
+    yield from chunks
+    yield b"]}\n"
+
+
+def _within_limits(columns: ReportColumns, pieces: Iterable[Bytes], kind: str) -> Bytes:
+    width = len(columns.answers) + 2
+    if width > MAX_XLSX_COLUMNS:
+        raise InvalidInput(f"a .{kind} export takes at most {MAX_XLSX_COLUMNS:,} columns; use .csv or .json")
+    most = min(MAX_CELLS // width, MAX_XLSX_ROWS if kind == "xlsx" else MAX_CELLS)
+    kept, count = [np.empty((0, columns.content_length), np.uint8)], 0
+    for piece in pieces:
+        kept.append(piece)
+        if (count := count + len(piece)) > most:
+            raise InvalidInput(
+                f"a .{kind} export of this survey takes at most {most:,} reports; use .csv or .json"
+            )
+    return np.concatenate(kept)
+
+
+def _labelled(columns: ReportColumns, contents: Bytes, kind: str) -> bytes:
+    """Both formats make every text as wide as the longest, so the design goes into value labels."""
+    codes = encode(contents)
+    texts = codes.view(f"S{codes.shape[1]}").ravel().astype(str).astype(object)
+    parts = design_parts(design_pieces(columns.survey, _LABEL_PART_LENGTH), len(contents))
+    answers = map(_coded, columns.answers, columns.codes(contents))
+    design = LabelledColumn(
+        DESIGN,
+        "Its value labels hold the survey's design",
+        np.zeros(len(contents)),
+        dict(enumerate(parts, 1)),
+    )
+    table = [LabelledColumn(ENCODED, "The whole report as one code", texts), *answers, design]
+    return labelled_bytes(table, kind, columns.survey.title)
+
+
+def _coded(column: AnswerColumn, places: np.ndarray) -> LabelledColumn:
+    """Yes is 1 and no is 0. Other values count from 1, unless they are whole numbers themselves."""
+    values, variable = column.values, column.variable
+    own = {YES: 1, NO: 0} if values[:2] == (YES, NO) else {}
+    own = own or {
+        v: int(v) for v in values if v.removeprefix("-").isdecimal() and len(v) < 9 and str(int(v)) == v
+    }
+    spare = iter(range(max(own.values(), default=0) + 1, 10**9))
+    numbers = [own[value] if value in own else next(spare) for value in values]
+    labels = [answer_label(variable, value) if variable else value for value in values]
+    title = f"Randomized: {variable_label(variable)}" if variable else "Group"
+    coded = np.array([*numbers, np.nan])[places]
+    return LabelledColumn(column.name, title, coded, dict(zip(numbers, labels, strict=True)))

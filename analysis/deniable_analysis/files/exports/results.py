@@ -1,0 +1,81 @@
+"""Result rows in every format."""
+
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from deniable_client import InvalidInput, Survey
+
+from ...text_table import Result, Row
+from ..saving import save_chunks
+from .formats import RESULT_FORMATS, check_format, format_of
+from .spreadsheet import MAX_XLSX_ROWS, csv_line, csv_start, xlsx_bytes, xlsx_cell
+from .statistical import LabelledColumn, labelled_bytes
+
+if TYPE_CHECKING:
+    from ...html_report import Subject
+
+Results = Result | Sequence[Mapping[str, Any]]
+COLUMN_LABELS = {
+    "question": "Question",
+    "answer": "Answer",
+    "n": "Reports that carry the question",
+    "estimate": "Unbiased estimate",
+    "constrained": "Nearest possible value",
+    "std_error": "Standard error",
+    "chebyshev_low": "Chebyshev interval, low end",
+    "chebyshev_high": "Chebyshev interval, high end",
+    "exact_low": "Exact interval, low end",
+    "exact_high": "Exact interval, high end",
+    "confidence": "Confidence level of the intervals",
+    "epsilon": "Privacy bound (epsilon) for this answer",
+}
+
+
+def save_results(results: Results, path: str | os.PathLike[str], about: "Subject" = None) -> None:
+    """Save any result object, or a list of rows. The extension chooses the format."""
+    save_chunks([result_bytes(results, format_of(path), about)], path)
+
+
+def result_bytes(results: Results, kind: str, about: "Subject" = None) -> bytes:
+    """`about` is the survey or study, for a report's wording and methods. Estimates know theirs."""
+    check_format(kind, RESULT_FORMATS)
+    given = results.rows() if isinstance(results, Result) else results
+    names = list(dict.fromkeys(name for row in given for name in row))
+    rows = [{name: _plain(row.get(name)) for name in names} for row in given]
+    if kind in ("html", "svg"):
+        from ...html_report import results_chart, results_page
+
+        if kind == "svg":
+            return results_chart(results, rows, about).to_svg().encode()
+        return results_page(results, rows, about).encode()
+    if kind == "json":
+        return (json.dumps(rows, indent=2, ensure_ascii=False) + "\n").encode()
+    if kind == "csv":
+        text = "".join(map(csv_line, [names, *(row.values() for row in rows)]))
+        return csv_start([text]) + text.encode()
+    if kind == "xlsx":
+        if len(rows) > MAX_XLSX_ROWS:
+            raise InvalidInput(f"a workbook holds at most {MAX_XLSX_ROWS:,} rows; use .csv")
+        lines = (f"<row>{''.join(map(xlsx_cell, row.values()))}</row>".encode() for row in rows)
+        return xlsx_bytes("Results", names, lines)
+    return labelled_bytes(
+        [_labelled(name, rows) for name in names], kind, about.title if isinstance(about, Survey) else ""
+    )
+
+
+def _plain(value: object) -> object:
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _labelled(name: str, rows: list[Row]) -> LabelledColumn:
+    values = [row[name] for row in rows]
+    if all(value is None or isinstance(value, int | float) for value in values):
+        return LabelledColumn(name, COLUMN_LABELS.get(name, name), np.array(values, float))
+    texts = ["" if value is None else str(value) for value in values]
+    return LabelledColumn(name, COLUMN_LABELS.get(name, name), np.array(texts, object))

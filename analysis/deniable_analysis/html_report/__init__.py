@@ -1,0 +1,157 @@
+"""Results as one printable HTML page that needs no other file, no script and no network."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from deniable_client import InvalidInput, Survey
+
+from ..charts import Chart, interval_chart
+from ..charts.axes import format_number, format_share
+from ..estimates import Estimates
+from ..explanation import design_notes
+from ..labels import answer_label, is_mean, variable_label
+from ..report_table import ReportTable
+from ..text_table import Row
+from .methods import study_methods, survey_methods
+
+if TYPE_CHECKING:
+    from ..studies.study import Study
+
+Subject: TypeAlias = "Survey | Study | None"
+_INTERVAL_COLUMNS = {"question", "answer", "estimate", "chebyshev_low", "exact_low"}
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    names: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    chart: Chart | None
+    tables: Sequence[Table]
+
+
+def results_chart(results: object, rows: list[Row], about: Subject) -> Chart:
+    if rows and not rows[0].keys() >= _INTERVAL_COLUMNS:
+        raise InvalidInput("only estimates with their intervals can be drawn; use .html or .csv for these")
+    survey = _survey_of(results, about)
+    return interval_chart(rows, survey, title=survey.title if survey else "Estimates")
+
+
+def results_page(results: object, rows: list[Row], about: Subject) -> str:
+    """Charts, tables, and a methods paragraph wherever the design is known."""
+    survey = _survey_of(results, about)
+    study = None if isinstance(about, Survey) else about
+    count = results.counts.n if isinstance(results, Estimates) else None if study is None else len(study)
+    further: dict[str, list[Row]] = {}
+    warnings = []
+    if isinstance(results, Estimates):
+        further = {
+            "Among those who answered": results.conditional().rows(),
+            "At or below each answer": results.cumulative().rows(),
+            "Quantiles": results.quantiles().rows(),
+        }
+        warnings = [
+            f'The reports of "{answer}" in "{name}" do not fit the design (p < 0.001): some respondents '
+            "may not have used it, or some reports are fake."
+            for name, answer in results.misfits()
+        ]
+    if survey:
+        methods = survey_methods(survey, count, rows, study)
+        notes = [*design_notes.chosen(survey), *design_notes.gives_up(survey), *design_notes.caveats(survey)]
+    else:
+        methods, notes = ("", []) if study is None else (study_methods(study, rows), study.notes())
+    has_intervals = bool(rows) and rows[0].keys() >= _INTERVAL_COLUMNS
+    style = _environment().get_template("report.css").render()
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            title=survey.title if survey else "Randomized response study",
+            language=next(iter(survey.document["title"])) if survey else "en",
+            count=count,
+            noun="report" if survey else "row",
+            survey=survey,
+            warnings=warnings,
+            has_intervals=has_intervals,
+            sections=_sections(rows, further, survey) if has_intervals else [_plain_section(rows)],
+            methods=methods,
+            notes=notes,
+            style=Markup(style),
+            style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        )
+    )
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader("deniable_templates", "report")
+    return Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
+def _survey_of(results: object, about: Subject) -> Survey | None:
+    if isinstance(results, Estimates):
+        return results.counts.survey
+    if about is None or isinstance(about, Survey):
+        return about
+    return about.data.survey if isinstance(about.data, ReportTable) else None
+
+
+def _sections(rows: list[Row], further: dict[str, list[Row]], survey: Survey | None) -> list[Section]:
+    by_question: dict[str, dict[str, list[Row]]] = {}
+    for caption, own in further.items():
+        for row in own:
+            by_question.setdefault(row["question"], {}).setdefault(caption, []).append(row)
+    sections = []
+    for (name, group), run in groupby(rows, key=lambda row: (row["question"], row.get("group"))):
+        own, variable = list(run), survey.variables.get(name) if survey else None
+        heading = variable_label(variable) if variable else str(name)
+        heading += "" if group is None else f" ({group})"
+        facts = [f"n = {own[0]['n']:,}"] if own[0].get("n") is not None else []
+        facts += [f"epsilon {own[0]['epsilon']:.3g}"] if own[0].get("epsilon") is not None else []
+        tables = {", ".join(facts) or "Estimates": own} | by_question.get(name, {})
+        chart = interval_chart(own, survey, title=heading, headings=False)
+        sections.append(Section(heading, chart, [_table(*table, survey) for table in tables.items()]))
+    return sections
+
+
+def _table(caption: str, rows: list[Row], survey: Survey | None) -> Table:
+    variable = survey.variables.get(rows[0]["question"]) if survey else None
+    quantiles = caption == "Quantiles"
+
+    def cells(row: Row) -> list[str]:
+        answer = str(row["answer"])
+        show = format_number if quantiles or is_mean(variable, answer) else format_share
+        ends = [(row[f"{kind}_low"], row[f"{kind}_high"]) for kind in ("chebyshev", "exact")]
+        intervals = ["–" if low is None else f"{show(low)} to {show(high)}" for low, high in ends]
+        if show is format_share and ends[1][1] == 0:
+            intervals[1] = "consistent with none"
+        label = f"{100 * float(answer):g}th percentile" if quantiles else answer_label(variable, answer)
+        return [label, show(row["estimate"]), show(row.get("std_error")), *intervals]
+
+    level = f"{100 * rows[0]['confidence']:g}%" if rows[0].get("confidence") else "interval"
+    names = ["Answer", "Estimate", "Std. error", f"Chebyshev {level}", f"Exact {level}"]
+    return Table(caption, names, [cells(row) for row in rows])
+
+
+def _plain_section(rows: list[Row]) -> Section:
+    def show(value: Any) -> str:
+        return "–" if value is None else f"{value:z.4g}" if isinstance(value, float) else str(value)
+
+    names = [name.replace("_", " ").capitalize() for name in (rows[0] if rows else ())]
+    table = Table(f"{len(rows):,} rows", names, [list(map(show, row.values())) for row in rows])
+    return Section("Results", None, [table])
