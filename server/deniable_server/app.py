@@ -35,10 +35,15 @@ def create_app(
     """`db` is a SQLite file, a postgresql:// URL or an open store; `base_url` is where links point.
 
     They default to DENIABLE_DB and DENIABLE_BASE_URL. The store is at `app.extensions["store"]`.
+    `rate_limit` and `trusted_proxies` are as in `deniable serve`.
     """
     base_url = base_url or os.environ.get("DENIABLE_BASE_URL")
     app = Flask(__name__, static_folder=None)
-    app.config.update(BASE_URL=base_url and check_base_url(base_url), MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
+    app.config.update(
+        BASE_URL=base_url and check_base_url(base_url),
+        MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
+        TRUSTED_PROXIES=trusted_proxies,
+    )
     store = db if isinstance(db, Store) else open_store(db or os.environ.get("DENIABLE_DB", "deniable.db"))
     app.extensions["store"], app.secret_key = store, store.secret_key
     app.json = _OrderedJSON(app)

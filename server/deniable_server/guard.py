@@ -55,7 +55,7 @@ def signed_in() -> Actor:
 def sign_in(secret: str) -> Actor:
     """Start a session with a token or a one-time code."""
     attempts: sign_ins.Attempts = current_app.extensions["sign_in_attempts"]
-    with attempts.counted(request.remote_addr or ""):
+    with attempts.counted(context.address()):
         key, found = sign_ins.start(context.store(), secret)
     sign_out()
     session["key"], g.actor = key, found

@@ -1,22 +1,6 @@
-"""The JSON API."""
+"""The JSON API. Importing a module of routes adds them to the blueprint."""
 
-from flask import Blueprint, Response
+from . import designs, distribution, results, server, surveys, tokens
+from .operation import blueprint
 
-from .. import context
-from ..guard import Permission, requires
-from ..service import surveys
-
-blueprint = Blueprint("api", __name__)
-
-
-@blueprint.get("/api/v1/surveys/<survey_id>")
-@requires(Permission.ANYONE)
-def get_design(survey_id: str) -> Response:
-    return Response(surveys.published(context.store(), survey_id).design_json, mimetype="application/json")
-
-
-@blueprint.get("/healthz")
-@requires(Permission.ANYONE)
-def get_health() -> dict[str, str]:
-    context.store().ping()
-    return {"status": "ok"}
+__all__ = ["blueprint", "designs", "distribution", "results", "server", "surveys", "tokens"]

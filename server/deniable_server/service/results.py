@@ -1,11 +1,17 @@
 """Estimates from the running counts: overall, by group and across waves."""
 
-from deniable_analysis.estimates import Estimates, estimate
-from deniable_analysis.text_table import Row
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from deniable_analysis.estimates import QUARTILES, Estimates, Table, estimate
+from deniable_analysis.text_table import Result, Row
+from deniable_client import InvalidInput
 
 from ..access import Actor
 from ..store import Store
 from .surveys import waves
+
+TableName = Literal["shares", "conditional", "cumulative", "quantiles"]
 
 
 def estimates(store: Store, survey_id: str, group: str | None = None, confidence: float = 0.95) -> Estimates:
@@ -17,6 +23,41 @@ def by_group(store: Store, survey_id: str, confidence: float = 0.95) -> dict[str
     """Empty where the survey has no groups."""
     groups = store.reports.counts_by_group(survey_id)
     return {group: estimate(counts.survey, counts, confidence) for group, counts in groups.items()}
+
+
+def table(
+    store: Store,
+    survey_id: str,
+    name: TableName = "shares",
+    *,
+    group: str | None = None,
+    each_group: bool = False,
+    confidence: float = 0.95,
+    levels: Sequence[float] = (),
+) -> Result:
+    """One of the tables of result rows. With `each_group`, rows are led by `group`."""
+    if levels and name != "quantiles":
+        raise InvalidInput("levels go with the table of quantiles")
+    if not each_group:
+        return _table(estimates(store, survey_id, group, confidence), name, levels)
+    if group is not None:
+        raise InvalidInput("ask for one group or for each group, not both")
+    if not (groups := by_group(store, survey_id, confidence)):
+        raise InvalidInput(f'survey "{survey_id}" has no groups')
+    tables = {group: _table(own, name, levels) for group, own in groups.items()}
+    return Table([{"group": group, **row} for group, own in tables.items() for row in own.rows()])
+
+
+def _table(shares: Estimates, name: TableName, levels: Sequence[float]) -> Result:
+    match name:
+        case "shares":
+            return shares
+        case "conditional":
+            return shares.conditional()
+        case "cumulative":
+            return shares.cumulative()
+        case "quantiles":
+            return shares.quantiles(levels or QUARTILES)
 
 
 def trend(
@@ -32,3 +73,13 @@ def trend(
         for wave in having
         for row in estimates(store, wave.id, group, confidence).rows()
     ]
+
+
+def reports_file(store: Store, survey_id: str, kind: str, group: str | None = None) -> Iterator[bytes]:
+    """The randomized reports as a file in pieces. Any refusal comes before this returns."""
+    from deniable_analysis.files.exports import report_chunks
+
+    survey = store.surveys.get(survey_id).design
+    if group is not None:
+        survey.check_group(group)
+    return report_chunks(store.reports.stream(survey_id, group), kind, survey)

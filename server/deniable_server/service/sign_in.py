@@ -53,7 +53,7 @@ def _token(store: Store, hashed: str | None) -> Token | None:
 
 
 class Attempts:
-    """Failed sign-ins by address. They are held in memory only, and forgotten after a minute."""
+    """Failed sign-ins by address, in memory only. The count starts again each minute."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock, self._lock = clock, threading.Lock()

@@ -1,0 +1,60 @@
+"""Routes that check, import and explain a survey without storing anything."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from deniable_analysis.explanation import (
+    DEFAULT_RESPONDENTS,
+    AnswerExplanation,
+    Explanation,
+    Section,
+    ethics_sheet,
+    explain,
+)
+
+from .. import context
+from ..guard import Permission
+from ..service import documents, surveys
+from ..service.documents import Document
+from .operation import PREFIX, SURVEY, operation
+from .results import AtConfidence
+
+
+class Expected(AtConfidence):
+    respondents: Annotated[int, Meta(ge=1, description="The number to give margins for.")] = (
+        DEFAULT_RESPONDENTS
+    )
+
+
+@dataclass(frozen=True)
+class Checked:
+    design: dict[str, Any]
+    explanation: Explanation
+
+
+@dataclass(frozen=True)
+class EthicsSheet:
+    sections: list[Section]
+    answers: tuple[AnswerExplanation, ...]
+
+
+@operation("POST", f"{PREFIX}/check", Permission.MANAGE)
+def check_survey(query: Expected, body: Document) -> Checked:
+    """Check a survey file, and get the design that it would have, with an explanation."""
+    survey = documents.design(body)
+    return Checked(dict(survey.document), explain(survey, query.respondents, query.confidence))
+
+
+@operation("GET", f"{SURVEY}/explanation", Permission.READ)
+def explain_survey(survey_id: str, query: Expected) -> Explanation:
+    """Get what the design reveals and how precise it is, in words and numbers. A draft must be valid."""
+    return explain(surveys.design(context.store(), survey_id), query.respondents, query.confidence)
+
+
+@operation("GET", f"{SURVEY}/ethics", Permission.READ)
+def get_ethics_sheet(survey_id: str) -> EthicsSheet:
+    """Get the content of the sheet for an ethics board. A draft must be valid."""
+    survey = surveys.design(context.store(), survey_id)
+    return EthicsSheet(ethics_sheet(survey), explain(survey).answers)

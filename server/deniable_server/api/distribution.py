@@ -1,0 +1,71 @@
+"""Routes that lead respondents to a survey."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from flask import Response
+from msgspec import Meta
+
+from deniable_analysis.files.exports import MEDIA_TYPES
+
+from .. import context
+from ..guard import Permission
+from ..service import invitations, links
+from ..store import MAX_INVITATIONS_AT_ONCE
+from .operation import SURVEY, Input, attachment, operation
+
+
+class ForGroup(Input):
+    group: Annotated[str | None, Meta(description="One of the survey's groups.")] = None
+
+
+class NewInvitations(Input):
+    """A survey with groups needs the group that the links are for."""
+
+    count: Annotated[int, Meta(ge=1, le=MAX_INVITATIONS_AT_ONCE)]
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    group: str | None
+    link: str
+    embed: str
+
+
+@operation("GET", f"{SURVEY}/links", Permission.READ)
+def list_links(survey_id: str) -> list[Link]:
+    """Get the link and the embed snippet: one of each, or one for each group."""
+    survey, base_url = context.store().surveys.get(survey_id).design, context.base_url()
+    return [
+        Link(group, link, links.embed_snippet(base_url, survey, group))
+        for group, link in links.links(base_url, survey).items()
+    ]
+
+
+@operation("GET", f"{SURVEY}/qr.<extension>", Permission.READ, files=links.QR_TYPES)
+def get_qr_code(survey_id: str, extension: str, query: ForGroup) -> Response:
+    """Get the link as a QR code."""
+    survey = context.store().surveys.get(survey_id).design
+    survey.check_group(query.group)
+    link = links.link(context.base_url(), survey, query.group)
+    return Response(links.qr_code(link, extension), mimetype=links.QR_TYPES[extension])
+
+
+@operation("GET", f"{SURVEY}/invitations", Permission.READ)
+def count_invitations(survey_id: str) -> list[invitations.Totals]:
+    """Count the invitations issued and used, by group. No route says which were used."""
+    return invitations.totals(context.store(), survey_id)
+
+
+@operation("POST", f"{SURVEY}/invitations", Permission.MANAGE, 201)
+def create_invitations(survey_id: str, body: NewInvitations) -> list[str]:
+    """Make single-use links. They are stored hashed, so they cannot be read again."""
+    return invitations.invite(context.store(), context.base_url(), survey_id, body.count, body.group)
+
+
+@operation("POST", f"{SURVEY}/invitations.csv", Permission.MANAGE, 201, files={"csv": MEDIA_TYPES["csv"]})
+def download_invitations(survey_id: str, body: NewInvitations) -> Response:
+    """Make single-use links, as a file for a mail merge."""
+    content = invitations.mail_merge_file(create_invitations(survey_id, body))
+    return attachment(content, f"{survey_id}-invitations.csv", MEDIA_TYPES["csv"])

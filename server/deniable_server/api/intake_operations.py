@@ -1,0 +1,54 @@
+"""Descriptions of the routes that `deniable_server.intake` serves."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from flask import Response
+from msgspec import Meta
+
+from ..guard import Permission
+from .operation import SURVEY, Input, Operation
+
+
+class Report(Input):
+    """All that leaves a device."""
+
+    id: Annotated[str, Meta(pattern="^[0-9a-f]{32}$", description="Random, and the same on every retry.")]
+    design: Annotated[str, Meta(description="The digest of the published design.")]
+    bits: Annotated[str, Meta(pattern="^([0-9a-f]{2})+$", description="Of one length for the whole survey.")]
+    group: Annotated[str | None, Meta(description="Only where the survey has groups.")] = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    status: Literal["stored", "repeat"]
+
+
+@dataclass(frozen=True)
+class BatchReceipt:
+    stored: int
+    repeats: int
+
+
+INTAKE_OPERATIONS = (
+    Operation(
+        *("POST", f"{SURVEY}/reports", Permission.ANYONE, "submit_report", "intake"),
+        "Submit one randomized report. Sending it again is safe.",
+        {"body": Report, "return": Receipt},
+        {201: "The report is on disk.", 200: "A report with this id was already there."},
+        headers={"Deniable-Invitation": "The token of an invitation, where the survey needs one."},
+    ),
+    Operation(
+        *("POST", f"{SURVEY}/reports/batch", Permission.RELAY, "submit_batch", "intake"),
+        "Submit many randomized reports, all or nothing. Surveys by invitation take no batches.",
+        {"body": Annotated[list[Report], Meta(max_length=10_000)], "return": BatchReceipt},
+        {201: "The reports are on disk.", 200: "All of them were already there."},
+    ),
+    Operation(
+        *("GET", "/metrics", Permission.READ, "get_metrics", "server"),
+        "Get metrics for Prometheus. The token must not be limited to one survey.",
+        {"return": Response},
+        {200: "Done."},
+        files={"txt": "text/plain"},
+    ),
+)

@@ -1,0 +1,115 @@
+"""Routes for estimates and downloads."""
+
+from typing import Annotated, Literal, NotRequired, TypedDict, cast
+
+from flask import Response
+from msgspec import Meta
+
+from deniable_analysis.files.exports import MEDIA_TYPES, REPORT_FORMATS, result_bytes
+from deniable_analysis.text_table import Result
+
+from .. import context, guard
+from ..access import check
+from ..guard import Permission
+from ..service import results
+from .distribution import ForGroup
+from .operation import SURVEY, Input, attachment, operation
+
+Share = Annotated[float, Meta(gt=0, lt=1)]
+MAX_LEVELS = 100
+
+
+class AtConfidence(Input):
+    confidence: Annotated[Share, Meta(description="Of the intervals.")] = 0.95
+
+
+class InGroup(AtConfidence):
+    group: Annotated[str | None, Meta(description="Only this group's reports.")] = None
+
+
+class Selection(InGroup):
+    by: Annotated[Literal["group"] | None, Meta(description="Rows for each group, led by `group`.")] = None
+    table: results.TableName = "shares"
+    level: Annotated[
+        Annotated[list[Share], Meta(max_length=MAX_LEVELS)] | None,
+        Meta(description="For quantiles; the quartiles unless given."),
+    ] = None
+
+
+class ResultRow(TypedDict):
+    """What cannot be computed is null."""
+
+    survey: NotRequired[str]
+    wave: NotRequired[int]
+    group: NotRequired[str]
+    question: str
+    answer: str
+    n: int
+    estimate: float | None
+    constrained: float | None
+    std_error: float | None
+    chebyshev_low: float | None
+    chebyshev_high: float | None
+    exact_low: float | None
+    exact_high: float | None
+    confidence: float
+    epsilon: float
+
+
+class Misfit(TypedDict):
+    question: str
+    answer: str
+
+
+@operation("GET", f"{SURVEY}/estimates", Permission.PUBLISHED)
+def get_estimates(survey_id: str, query: Selection) -> list[ResultRow]:
+    """Get result rows. Results by group are never public."""
+    return cast(list[ResultRow], _selected(survey_id, query).rows())
+
+
+@operation("GET", f"{SURVEY}/estimates.<extension>", Permission.PUBLISHED, files=MEDIA_TYPES)
+def download_estimates(survey_id: str, extension: str, query: Selection) -> Response:
+    """Download result rows, their chart or a printable report. Results by group are never public."""
+    content = result_bytes(
+        _selected(survey_id, query), extension, context.store().surveys.get(survey_id).design
+    )
+    name = "estimates" if query.table == "shares" else query.table
+    return attachment(content, f"{survey_id}-{name}.{extension}", MEDIA_TYPES[extension])
+
+
+@operation("GET", f"{SURVEY}/misfits", Permission.READ)
+def list_misfits(survey_id: str, query: ForGroup) -> list[Misfit]:
+    """List the answers whose reports no true shares explain, which points to fake reports."""
+    found = results.estimates(context.store(), survey_id, query.group).misfits()
+    return [{"question": question, "answer": answer} for question, answer in found]
+
+
+@operation("GET", f"{SURVEY}/trend", Permission.READ)
+def get_trend(survey_id: str, query: InGroup) -> list[ResultRow]:
+    """Get the result rows of each wave that this token may read, led by `survey` and `wave`."""
+    rows = results.trend(context.store(), guard.signed_in(), survey_id, query.group, query.confidence)
+    return cast(list[ResultRow], rows)
+
+
+@operation(
+    "GET",
+    f"{SURVEY}/reports.<extension>",
+    Permission.READ,
+    files={kind: MEDIA_TYPES[kind] for kind in REPORT_FORMATS},
+)
+def download_reports(survey_id: str, extension: str, query: ForGroup) -> Response:
+    """Download the randomized reports with their design. They have no ids, and are sorted by content."""
+    pieces = results.reports_file(context.store(), survey_id, extension, query.group)
+    return attachment(pieces, f"{survey_id}-reports.{extension}", MEDIA_TYPES[extension])
+
+
+def _selected(survey_id: str, query: Selection) -> Result:
+    if query.group or query.by:
+        check(context.store(), guard.actor(), Permission.READ, survey_id)
+    return results.table(
+        *(context.store(), survey_id, query.table),
+        group=query.group,
+        each_group=query.by is not None,
+        confidence=query.confidence,
+        levels=query.level or (),
+    )

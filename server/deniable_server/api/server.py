@@ -1,0 +1,21 @@
+"""Routes about the server itself."""
+
+from typing import Any
+
+from .. import context
+from ..guard import Permission
+from .openapi import document
+from .operation import PREFIX, operation
+
+
+@operation("GET", "/healthz", Permission.ANYONE)
+def get_health() -> dict[str, str]:
+    """Check that the server and its database answer."""
+    context.store().ping()
+    return {"status": "ok"}
+
+
+@operation("GET", f"{PREFIX}/openapi.json", Permission.ANYONE)
+def get_openapi() -> dict[str, Any]:
+    """Get this description of the API."""
+    return document()

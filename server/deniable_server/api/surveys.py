@@ -1,0 +1,137 @@
+"""Routes for a survey's life, from draft to deletion."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, cast
+
+import msgspec
+from flask import Response
+from msgspec import UNSET, Meta, UnsetType
+
+from deniable_client import InvalidInput
+
+from .. import context, guard
+from ..guard import Permission
+from ..service import documents, surveys
+from ..service.documents import Document
+from ..service.surveys import Summary
+from ..store import Options, StoredSurvey
+from ..store.surveys import MAX_CAP
+from .operation import PREFIX, SURVEY, Input, attachment, operation
+
+
+class NewSurvey(Input):
+    state: Annotated[
+        Literal["draft", "open"],
+        Meta(description="A draft needs only a valid id. An open survey takes reports."),
+    ] = "draft"
+
+
+class Settings(Input):
+    """Keys that are left out stay as they are; null removes a limit."""
+
+    closes_at: Annotated[datetime, Meta(tz=True)] | UnsetType | None = UNSET
+    max_reports: Annotated[int, Meta(ge=1, le=MAX_CAP)] | UnsetType | None = UNSET
+    public_results: bool | UnsetType = UNSET
+
+
+class Confirmation(Input):
+    confirm: Annotated[str, Meta(description="The survey's id once more.")]
+
+
+class NewId(Input):
+    id: str
+
+
+class NewWave(Input):
+    """Without an id, the wave is named after the first one, as in `campus-2`."""
+
+    id: str | None = None
+
+
+@operation("GET", f"{PREFIX}/surveys", Permission.READ)
+def list_surveys() -> list[Summary]:
+    """List the surveys that this token may read."""
+    return surveys.summaries(context.store(), guard.signed_in())
+
+
+@operation("POST", f"{PREFIX}/surveys", Permission.ADMINISTER, 201)
+def create_survey(query: NewSurvey, body: Document) -> Summary:
+    """Create a survey from a survey file."""
+    if query.state == "open":
+        return _summary(surveys.create_open(context.store(), body, documents.design(body)))
+    return _summary(surveys.create_draft(context.store(), body))
+
+
+@operation("GET", SURVEY, Permission.ANYONE)
+def get_design(survey_id: str) -> dict[str, Any]:
+    """Get the published design: the questions, and the mechanisms as whole numbers."""
+    design = surveys.published(context.store(), survey_id).design_json
+    return cast(dict[str, Any], msgspec.Raw(design or ""))
+
+
+@operation("PATCH", SURVEY, Permission.MANAGE)
+def update_survey(survey_id: str, body: Settings) -> Summary:
+    """Set the closing time, the cap on reports, or whether a closed survey's results are public."""
+    given: Any = {key: value for key, value in msgspec.structs.asdict(body).items() if value is not UNSET}
+    return _summary(surveys.update(context.store(), survey_id, **cast(Options, given)))
+
+
+@operation("DELETE", SURVEY, Permission.MANAGE, 204)
+def delete_survey(survey_id: str, query: Confirmation) -> None:
+    """Erase a survey with its reports, its invitations and the tokens that are limited to it."""
+    if query.confirm != survey_id:
+        raise InvalidInput("nothing was deleted: confirm must repeat the survey's id")
+    surveys.delete(context.store(), survey_id)
+
+
+@operation("GET", f"{SURVEY}/status", Permission.READ)
+def get_status(survey_id: str) -> Summary:
+    """Get a survey's state, settings and number of reports."""
+    return surveys.summary(context.store(), survey_id)
+
+
+@operation("GET", f"{SURVEY}/file.<extension>", Permission.READ, files=documents.FILE_TYPES)
+def download_file(survey_id: str, extension: str) -> Response:
+    """Download the survey file."""
+    content = documents.to_file(context.store().surveys.get(survey_id).document, extension)
+    return attachment(content, f"{survey_id}.{extension}", documents.FILE_TYPES[extension])
+
+
+@operation("PUT", f"{SURVEY}/file", Permission.MANAGE)
+def save_draft(survey_id: str, body: Document) -> Summary:
+    """Replace a draft's survey file. It need not be valid yet, and the draft keeps its id."""
+    return _summary(surveys.save_draft(context.store(), survey_id, body))
+
+
+@operation("POST", f"{SURVEY}/rename", Permission.ADMINISTER)
+def rename_draft(survey_id: str, body: NewId) -> Summary:
+    """Give a draft another id."""
+    return _summary(surveys.rename_draft(context.store(), survey_id, body.id))
+
+
+@operation("POST", f"{SURVEY}/open", Permission.MANAGE)
+def open_survey(survey_id: str) -> Summary:
+    """Check a draft, freeze its design and start taking reports."""
+    return _summary(surveys.open_draft(context.store(), survey_id))
+
+
+@operation("POST", f"{SURVEY}/close", Permission.MANAGE)
+def close_survey(survey_id: str) -> Summary:
+    """Stop taking reports, for good."""
+    return _summary(surveys.close(context.store(), survey_id))
+
+
+@operation("GET", f"{SURVEY}/waves", Permission.READ)
+def list_waves(survey_id: str) -> list[Summary]:
+    """List the waves of this survey's series that this token may read."""
+    return [_summary(wave) for wave in surveys.waves(context.store(), guard.signed_in(), survey_id)]
+
+
+@operation("POST", f"{SURVEY}/waves", Permission.ADMINISTER, 201)
+def create_wave(survey_id: str, body: NewWave) -> Summary:
+    """Copy a survey as a draft of its next wave."""
+    return _summary(surveys.copy_as_wave(context.store(), survey_id, body.id))
+
+
+def _summary(survey: StoredSurvey) -> Summary:
+    return surveys.summary(context.store(), survey.id)

@@ -1,0 +1,50 @@
+"""`deniable token`."""
+
+import click
+import msgspec
+
+from ..access import OPERATOR, ROLES
+from ..service import tokens
+from ..store import open_store
+from .db_option import db_option
+from .output import json_option, note, print_rows
+
+
+@click.group()
+def token() -> None:
+    """Create, list and revoke access tokens."""
+
+
+@token.command("create")
+@click.argument("name")
+@click.option(
+    "--role",
+    type=click.Choice(ROLES, case_sensitive=False),
+    required=True,
+    help="An owner does everything, a viewer reads results, and a relay sends batches of reports.",
+)
+@click.option("--survey", "survey_id", metavar="ID", help="Limit the token to this survey.")
+@db_option
+def create_token(name: str, role: str, survey_id: str | None, location: str) -> None:
+    """Print a new token. It is stored hashed, so it cannot be shown again."""
+    with open_store(location, create=survey_id is None) as store:
+        click.echo(tokens.create(store, OPERATOR, name, role, survey_id))
+
+
+@token.command("list")
+@db_option
+@json_option
+def list_tokens(location: str, as_json: bool) -> None:
+    """List tokens, without their secrets."""
+    with open_store(location, create=False) as store:
+        print_rows(msgspec.to_builtins(tokens.visible(store, OPERATOR)), as_json)
+
+
+@token.command("revoke")
+@click.argument("name")
+@db_option
+def revoke_token(name: str, location: str) -> None:
+    """Revoke a token, and end its sign-ins."""
+    with open_store(location, create=False) as store:
+        tokens.revoke(store, OPERATOR, name)
+    note(f'Revoked "{name}".')
