@@ -66,13 +66,14 @@ class VariableMargins(Margins):
     @cached_property
     def _one_respondent(self) -> Means:
         # Values that fill as many cells as each other have the same margin, so one of them will do.
-        sizes = np.array([np.bincount(carrier.values) for carrier in self.own])
+        count = 1 + max(carrier.values[-1] for carrier in self.own)
+        sizes = np.array([np.bincount(carrier.values, minlength=count) for carrier in self.own])
         distinct = np.unique(sizes, axis=1, return_index=True)[1]
         cell_counts = [
             np.full(carrier.channel.size, rate * carrier.channel.picks / carrier.channel.size)
             for carrier, rate in zip(self.own, self.rates, strict=True)
         ]
-        means = Means.from_cells(self.own, cell_counts, np.eye(sizes.shape[1])[distinct])
+        means = Means.from_cells(self.own, cell_counts, np.eye(count)[distinct])
         assert means is not None
         return means
 
@@ -82,11 +83,10 @@ class VariableMargins(Margins):
             return float(means.variance_bound.max())
         total: Floats = np.zeros(len(means.estimate))
         for part in means.parts:
-            inside = part.scores.by_cell
-            cell_shares = np.where(inside, share, 1 - share) / np.where(
-                inside, inside.sum(axis=1, keepdims=True), (1 - inside).sum(axis=1, keepdims=True)
-            )
-            total += part.weight**2 * ((part.scores.second_moments * cell_shares).sum(1) - share**2) / part.n
+            # A share's second moment takes one value in its own cells and another in the rest.
+            moments, inside = part.scores.second_moments, part.scores.by_cell
+            own, rest = (moments * inside).max(axis=1), (moments * (1 - inside)).max(axis=1)
+            total += part.weight**2 * (share * own + (1 - share) * rest - share**2) / part.n
         return float(total.max())
 
     def exact(self, n: float, confidence: float, share: float | None = None) -> float:

@@ -1,16 +1,22 @@
-"""Choose a survey's design and publish it."""
+"""Choose a survey's design and publish it. docs/planning.md says how the search works."""
 
 import hashlib
 import json
 import os
+from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from deniable_client import Survey
-from deniable_client.design import revealed_by
-from deniable_client.errors import InvalidInput
 
 from ..survey_file import SurveySpec, read_spec
-from ..weights import epsilon_of, ratio_for
+from ..weights import ratio_for
+from .limits import read_limits
+from .search import best_design
+
+# Keeps a sum of rounded epsilons from being stated one last digit above its limit.
+_HEADROOM = 1e-13
+_ROUND_DENOMINATOR = 1000
 
 
 def load_survey(path: str | os.PathLike[str]) -> Survey:
@@ -19,25 +25,26 @@ def load_survey(path: str | os.PathLike[str]) -> Survey:
 
 
 def design_survey(spec: SurveySpec) -> Survey:
-    sources = revealed_by(spec.variables)
-    blocks = []
-    for variable in spec.variables.values():
-        ratio = spec.pins.get(variable.question.id)
-        if ratio is None:
-            shares = []
-            for source in sources[variable.id]:
-                paid = [
-                    spec.pins.get(v.question.id) for v in spec.variables.values() if source in sources[v.id]
-                ]
-                left = spec.epsilon_per_answer - sum(epsilon_of(pin) for pin in paid if pin)
-                shares.append(left / paid.count(None))
-            ratio = ratio_for(min(shares))
-        picks = max(1, round(len(variable.values) / (ratio + 1)))
-        blocks.append({"variables": [variable.id], "picks": picks, "weights": [*ratio.as_integer_ratio()]})
-    survey = publish(spec, blocks, [{"weight": 1, "blocks": list(range(len(blocks)))}])
-    if survey.epsilon_total > spec.epsilon_total + 1e-11:
-        raise InvalidInput(f"{spec.source}: these questions need epsilon_total = {survey.epsilon_total:.4g}")
-    return survey
+    """The design with the least worst variance that the search finds within both limits."""
+    limits = read_limits(spec)
+    blocks = [_block([name], picks, ratio) for name, (picks, ratio) in limits.pinned.items()]
+    pinned = range(len(blocks))
+    forms: dict[tuple[int, ...], int] = {(): 1}
+    if limits.payers:
+        design = best_design(spec, limits)
+        forms = design.forms
+        for group, epsilon in zip(design.groups, design.epsilons, strict=True):
+            blocks.append(_block(group.variables, group.shape.best(epsilon).picks, _ratio_within(epsilon)))
+    places = {name: place for place, name in enumerate(spec.variables)}
+    for block in blocks:
+        block["variables"].sort(key=places.__getitem__)
+    order = sorted(range(len(blocks)), key=lambda n: [places[name] for name in blocks[n]["variables"]])
+    numbers = {old: new for new, old in enumerate(order)}
+    entries = [
+        {"weight": weight, "blocks": sorted(numbers[n] for n in (*pinned, *(len(pinned) + n for n in own)))}
+        for own, weight in forms.items()
+    ]
+    return publish(spec, [blocks[old] for old in order], entries)
 
 
 def publish(spec: SurveySpec, blocks: list[dict[str, Any]], forms: list[dict[str, Any]]) -> Survey:
@@ -45,3 +52,12 @@ def publish(spec: SurveySpec, blocks: list[dict[str, Any]], forms: list[dict[str
     document = {**spec.content, "blocks": blocks, "forms": forms}
     digest = hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:32]
     return Survey(document | {"digest": digest})
+
+
+def _block(variables: Sequence[str], picks: int, ratio: Fraction) -> dict[str, Any]:
+    return {"variables": list(variables), "picks": picks, "weights": [ratio.numerator, ratio.denominator]}
+
+
+def _ratio_within(epsilon: float) -> Fraction:
+    ratio = ratio_for(epsilon)
+    return ratio if ratio.denominator <= _ROUND_DENOMINATOR else ratio_for(epsilon - _HEADROOM)

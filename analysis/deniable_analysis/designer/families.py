@@ -1,0 +1,148 @@
+"""Blocks within a family: a gate with its follow-ups, or the options of an optional multi_choice."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from deniable_client import InvalidDesign
+from deniable_client.design import possible_cells
+from deniable_client.questions import Variable
+
+from ..survey_file import SurveySpec
+from .groups import LONGEST_RUN, Group, cheapest_cover, useful_cells
+from .limits import Limits
+from .shapes import Shape, Term
+
+# Skip logic makes cells slow to list, and the search lists them for every run that it considers.
+_MOST_CELLS = 600
+
+Pair = tuple[str, str]
+
+
+class Families:
+    """The unpinned variables, parted by the answers that are charged for them. Most are a family of one."""
+
+    def __init__(self, spec: SurveySpec, limits: Limits, pairs: Sequence[Pair]) -> None:
+        self.spec, self.limits, self.pairs = spec, limits, pairs
+        self.places = {name: place for place, name in enumerate(spec.variables)}
+        self._tallies: dict[object, list[list[int]] | None] = {}
+        self._groups: dict[tuple[str, ...], Group | None] = {}
+        links = [(name, payer) for name, payers in limits.payers.items() for payer in payers]
+        family_of = _components(spec.variables, links)
+        # The same, with families that hold a pair to cross-tabulate taken as one.
+        self.circle_of = _components(spec.variables, [*links, *pairs])
+        members = defaultdict(list)
+        for name in limits.payers:
+            members[family_of[name]].append(name)
+        self.members = list(members.values())
+        self.singles = [group for name in limits.payers if (group := self._group((name,)))]
+
+    def blocks(self, lane: float, taking_turns: bool = True) -> list[list[Group]]:
+        """For each family, the blocks that cover it most cheaply."""
+        found = []
+        for family in self.members:
+            runs = [self._runs(family[start : start + LONGEST_RUN], lane) for start in range(len(family))]
+            groups = cheapest_cover(runs, lane)
+            too_wide_to_share = all(2 * group.epsilon(lane) > group.room * (1 + 1e-9) for group in groups)
+            found.append(
+                self._for_turns(groups) if taking_turns and groups[1:] and too_wide_to_share else groups
+            )
+        return found
+
+    def _runs(self, names: Sequence[str], lane: float) -> list[Group]:
+        runs: list[Group] = []
+        while len(runs) < len(names) and (group := self._group(tuple(names[: len(runs) + 1]))):
+            runs.append(group)
+            if len(runs) > 1 and group.shape.cells > useful_cells(lane):
+                break
+        return runs
+
+    def _for_turns(self, groups: list[Group]) -> list[Group]:
+        """Blocks that are never on the same form can each carry the gates that add no cells to them."""
+        with_gates = [self._with_gates(group) for group in groups]
+        homes = defaultdict(set)
+        for number, names in enumerate(with_gates):
+            for name in names:
+                homes[name].add(number)
+        if any(a in homes and b in homes and homes[a].isdisjoint(homes[b]) for a, b in self.pairs):
+            return [group._replace(sharers=2) for group in groups]
+        copies = {name: len(numbers) for name, numbers in homes.items()}
+        return [group for names in with_gates if (group := self._new_group(names, copies))]
+
+    def _with_gates(self, group: Group) -> tuple[str, ...]:
+        names = group.variables
+        for gate in [gate for name in names for gate in self.spec.variables[name].question.applies_if]:
+            if gate in self.limits.payers and gate not in names:
+                wider = self._group(tuple(sorted((gate, *names), key=self.places.__getitem__)))
+                if wider and wider.shape.cells == group.shape.cells:
+                    names = wider.variables
+        return names
+
+    def _group(self, names: tuple[str, ...]) -> Group | None:
+        if names not in self._groups:
+            self._groups[names] = self._new_group(names, {})
+        return self._groups[names]
+
+    def _new_group(self, names: tuple[str, ...], copies: Mapping[str, int]) -> Group | None:
+        """None if it has too many cells. A variable in several blocks weighs that much less in each."""
+        variables = [self.spec.variables[name] for name in names]
+        structure = _structure(variables)
+        if structure not in self._tallies:
+            self._tallies[structure] = _cells_by_value(variables)
+        if (tallies := self._tallies[structure]) is None:
+            return None
+        terms = frozenset(
+            Term.of(tally, self.spec.priorities[variable.question.id] / copies.get(variable.id, 1))
+            for variable, tally in zip(variables, tallies, strict=True)
+        )
+        payers = frozenset[str]().union(*(self.limits.payers[name] for name in names))
+        room = min(self.limits.total, *(self.limits.rooms[payer] for payer in payers))
+        return Group(names, Shape(sum(tallies[0]), terms), payers, room)
+
+
+def _structure(variables: Sequence[Variable]) -> object:
+    """All that a run's cells depend on, without its names, so that like runs are listed only once."""
+    numbers: dict[object, int] = {variable.id: place for place, variable in enumerate(variables)}
+    return tuple(
+        (
+            variable.values,
+            numbers.setdefault(("question", variable.question.id), len(numbers)),
+            *(
+                (numbers.setdefault(gate, len(numbers)), on)
+                for gate, on in variable.question.applies_if.items()
+            ),
+        )
+        for variable in variables
+    )
+
+
+def _cells_by_value(variables: Sequence[Variable]) -> list[list[int]] | None:
+    if len(variables) == 1:
+        return [[1] * len(variables[0].values)]
+    before, last = variables[-2:]
+    least_cells = (len(before.values) - 2) * (len(last.values) - 2)
+    if before.question.applies_if == last.question.applies_if and least_cells > _MOST_CELLS:
+        return None
+    try:
+        cells = possible_cells(variables)
+    except InvalidDesign:
+        return None
+    if len(cells) > _MOST_CELLS:
+        return None
+    tallies = map(Counter, zip(*cells, strict=True))
+    return [[tally[value] for value in own.values] for own, tally in zip(variables, tallies, strict=True)]
+
+
+def _components(names: Iterable[str], links: Iterable[Pair]) -> dict[str, str]:
+    """For each name, the first name that links connect it to."""
+    neighbours = defaultdict(list)
+    for first, second in links:
+        neighbours[first].append(second)
+        neighbours[second].append(first)
+    found: dict[str, str] = {}
+    for name in names:
+        waiting = [name]
+        while waiting:
+            if (other := waiting.pop()) not in found:
+                found[other] = name
+                waiting += neighbours[other]
+    return found

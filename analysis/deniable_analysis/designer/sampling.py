@@ -1,0 +1,218 @@
+"""From blocks to forms: how often each block is asked, and beside which others."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from deniable_client.survey import MAX_FORMS
+
+from ..intervals import Floats
+from .families import Pair
+from .groups import Group
+from .limits import Limits
+from .shapes import steady
+
+# The page embeds the forms, so they list about this many blocks in all, unless asking each once takes more.
+_MOST_ENTRIES = 1500
+_MOST_DEALS = 3000
+_DEALS_PER_ROUND = 60
+_FEWER_FORMS_TOLERANCE = 0.02
+# Amounts that fit exactly must not be turned away by rounding. `spending` has the last word on the limits.
+_FIT = 1 + 1e-9
+
+# Each form's blocks, with its weight.
+Forms = dict[tuple[int, ...], int]
+T = TypeVar("T")
+
+
+class Score(NamedTuple):
+    """Weighted variances: the largest, which is the objective, and the geometric mean, which breaks ties."""
+
+    worst: float
+    typical: float
+
+
+def near_best(scored: Iterable[tuple[Score, T]], tolerance: float) -> list[tuple[Score, T]]:
+    kept = list(scored)
+    for figure in range(len(Score._fields)):
+        best = min((score[figure] for score, _ in kept), default=0)
+        kept = [entry for entry in kept if entry[0][figure] <= best * (1 + tolerance)]
+    return kept
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Blocks that each spend up to `lane` while their forms are worked out."""
+
+    groups: Sequence[Group]
+    lane: float
+    limits: Limits
+    pairs: Sequence[Pair]
+
+    @cached_property
+    def epsilons(self) -> Floats:
+        return np.array([group.epsilon(self.lane) for group in self.groups])
+
+    @cached_property
+    def widths(self) -> list[int]:
+        return [group.shape.width(group.epsilon(self.lane)) for group in self.groups]
+
+    @cached_property
+    def tasks(self) -> list[tuple[int, int]]:
+        """What must be on some forms: the two blocks of each pair to cross-tabulate, then each block."""
+        homes = defaultdict(list)
+        for number, group in enumerate(self.groups if self.pairs else ()):
+            for name in group.variables:
+                homes[name].append(number)
+        apart = [(homes[a][0], homes[b][0]) for a, b in self.pairs if set(homes[a]).isdisjoint(homes[b])]
+        return [*dict.fromkeys(apart), *((number, number) for number in range(len(self.groups)))]
+
+    @cached_property
+    def costs(self) -> Floats:
+        return np.array([group.cost(self.lane) for group in self.groups])
+
+    @cached_property
+    def ideal_variances(self) -> Floats:
+        """Each block's variance if blocks could be asked in any proportions that fit on average."""
+        variances, by_payer = self.costs.copy(), defaultdict(list)
+        for number, group in enumerate(self.groups):
+            for payer in group.payers:
+                by_payer[payer].append(number)
+        shared = [(self.limits.rooms[payer], own) for payer, own in sorted(by_payer.items()) if len(own) > 1]
+        for room, own in [*shared, (self.limits.total, list(range(len(self.groups))))]:
+            sizes = self.epsilons[own]
+            if sizes.sum() > room * _FIT:
+                usable = math.floor(room * _FIT / sizes[0]) * sizes[0] if np.ptp(sizes) == 0 else room
+                variances[own] = _levelled(variances[own], sizes * self.costs[own], usable)
+        return variances
+
+    @cached_property
+    def _answers(self) -> Floats:
+        sizes = np.array([len(group.variables) for group in self.groups])
+        shares: Floats = sizes / sizes.sum()
+        return shares
+
+    @cached_property
+    def _ends(self) -> np.ndarray:
+        return np.array(self.tasks).T
+
+    def score(self, variances: Floats) -> Score:
+        """From the variance of each block, after those of any pairs."""
+        typical = math.exp(self._answers @ np.log(variances[-len(self.groups) :]))
+        return Score(steady(variances.max()), steady(typical))
+
+    def task_costs(self, costs: Floats) -> Floats:
+        """A pair should be together as often as the rarer of the two is asked."""
+        return np.asarray(costs[self._ends].min(axis=0))
+
+    def task_rates(self, forms: Forms) -> Floats:
+        counts = sum(weight * self._done_by(form) for form, weight in forms.items())
+        return np.asarray(counts / sum(forms.values()))
+
+    def _done_by(self, form: Sequence[int]) -> np.ndarray:
+        present = np.zeros(len(self.groups), bool)
+        present[list(form)] = True
+        return np.asarray(present[self._ends[0]] & present[self._ends[1]])
+
+    def forms(self) -> Forms | None:
+        """None if some pair, or every block once, cannot be fitted."""
+        always = _Form(self)
+        for number in np.flatnonzero(self.ideal_variances <= self.costs * _FIT).tolist():
+            always.add((number,))
+        return self._deal(always) or self._deal(_Form(self))
+
+    def _deal(self, start: "_Form") -> Forms | None:
+        """Fill form after form with whatever has the largest variance so far, and keep the best run."""
+        costs, counts = self.task_costs(self.costs), np.zeros(len(self.tasks))
+        wanted = self.task_costs(self.costs / self.ideal_variances) / _FIT
+        is_open = np.flatnonzero(~self._done_by(start.blocks))
+        least = self.epsilons.min()
+        dealt: list[tuple[int, ...]] = []
+        distinct: set[tuple[int, ...]] = set()
+        scores: list[tuple[Score, int]] = []
+        begun = entries = 0
+        while len(distinct) < MAX_FORMS:
+            form = start.copy()
+            for task in is_open[np.argsort((counts / costs)[is_open], kind="stable")].tolist():
+                if form.total < least:
+                    break
+                form.add(self.tasks[task])
+            dealt.append(blocks := tuple(sorted(form.blocks)))
+            entries += len(blocks) * (blocks not in distinct)
+            distinct.add(blocks)
+            counts += self._done_by(blocks)
+            if counts.all():
+                if (counts >= wanted * len(dealt)).all():
+                    return _weighted(dealt)
+                scores.append((self.score(costs * len(dealt) / counts), len(dealt)))
+                too_large = entries > max(_MOST_ENTRIES, 3 * len(self.groups))
+                if too_large or len(dealt) >= min(_DEALS_PER_ROUND * scores[0][1], _MOST_DEALS):
+                    break
+            elif np.count_nonzero(counts) == begun:
+                return None
+            begun = int(np.count_nonzero(counts))
+        return _weighted(dealt[: near_best(scores, _FEWER_FORMS_TOLERANCE)[0][1]]) if scores else None
+
+
+class _Form:
+    """A form being filled, and what it has left of each limit."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.epsilons = layout, layout.epsilons.tolist()
+        self.blocks: list[int] = []
+        self.variables: set[str] = set()
+        self.spent: dict[str, float] = {}
+        self.total, self.bits = layout.limits.total * _FIT, layout.limits.bits
+
+    def copy(self) -> "_Form":
+        twin = object.__new__(_Form)
+        vars(twin).update(
+            vars(self), blocks=[*self.blocks], variables={*self.variables}, spent={**self.spent}
+        )
+        return twin
+
+    def add(self, task: Sequence[int]) -> None:
+        """Add all of these blocks that it lacks, or none if they do not fit."""
+        layout, total, bits = self.layout, self.total, self.bits
+        spent: dict[str, float] = {}
+        variables: set[str] = set()
+        new = [number for number in dict.fromkeys(task) if number not in self.blocks]
+        for number in new:
+            group, epsilon = layout.groups[number], self.epsilons[number]
+            total, bits = total - epsilon, bits - layout.widths[number]
+            if total < 0 or bits < 0:
+                return
+            for payer in group.payers:
+                spent[payer] = spent.get(payer, self.spent.get(payer, 0)) + epsilon
+                if spent[payer] > layout.limits.rooms[payer] * _FIT:
+                    return
+            if not (self.variables.isdisjoint(group.variables) and variables.isdisjoint(group.variables)):
+                return
+            variables.update(group.variables)
+        self.total, self.bits = total, bits
+        self.blocks += new
+        self.variables |= variables
+        self.spent |= spent
+
+
+def _levelled(floors: Floats, demands: Floats, room: float) -> Floats:
+    """Raise the lowest variances to one level, at which the sum of demand / variance is `room`."""
+    raised = np.ones(len(floors), bool)
+    while True:
+        left = room - (demands / floors)[~raised].sum()
+        level = demands[raised].sum() / max(left, room * 1e-9)
+        still = raised & (floors < level)
+        if not still.any() or (still == raised).all():
+            return floors.clip(min=float(level))
+        raised = still
+
+
+def _weighted(dealt: Sequence[tuple[int, ...]]) -> Forms:
+    counts = Counter(dealt)
+    unit = math.gcd(*counts.values())
+    return {form: count // unit for form, count in counts.items()}
