@@ -40,8 +40,11 @@ class Intake:
         self._next_tidy = 0.0
         self._fault: str | None = None
 
+    def address_of(self, remote: str | None, forwarded_for: str | None) -> str:
+        return client_address(remote, forwarded_for, self._trusted_proxies)
+
     def check_rate(self, remote: str | None, forwarded_for: str | None) -> None:
-        if not self.rate_limit.allow(client_address(remote, forwarded_for, self._trusted_proxies)):
+        if not self.rate_limit.allow(self.address_of(remote, forwarded_for)):
             limit = self.rate_limit.per_minute
             raise RateLimited(f"one address may send {limit:,} reports a minute; try again in a minute")
 

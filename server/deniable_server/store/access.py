@@ -35,9 +35,8 @@ class Tokens:
         secret = f"dn_{secrets.token_urlsafe(32)}"
         with self._database.write() as transaction:
             transaction.lock(CATALOGUE_LOCK)
-            if survey_id is not None and not transaction.rows(
-                "SELECT 1 FROM surveys WHERE id = ?", survey_id
-            ):
+            query = "SELECT 1 FROM surveys WHERE id = ?"
+            if survey_id is not None and not (survey_id.isprintable() and transaction.rows(query, survey_id)):
                 raise unknown_survey(survey_id)
             if transaction.rows("SELECT 1 FROM tokens WHERE name = ?", name):
                 raise Conflict(f'there is already a token "{name}"; choose another name', "token_exists")

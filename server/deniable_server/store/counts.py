@@ -63,4 +63,4 @@ def _decode(survey: StoredSurvey, vector: bytes) -> Counts:
 
 
 def _group_numbers(contents: Bytes) -> np.typing.NDArray[np.uint16]:
-    return contents[:, 0].astype(np.uint16) << 8 | contents[:, 1]
+    return np.ascontiguousarray(contents[:, :GROUP_BYTES]).view(">u2").ravel().astype(np.uint16)

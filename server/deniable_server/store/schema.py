@@ -80,13 +80,17 @@ def no_database(name: str) -> UnusableDatabase:
     )
 
 
+def not_ours(name: str) -> UnusableDatabase:
+    return UnusableDatabase(f"{name} is not a Deniable database; it was left as it is")
+
+
 def _format_of(transaction: Transaction, name: str) -> int:
     tables = transaction.table_names()
     if not tables:
         return 0
     version = read_setting(transaction, "format") if SETTINGS in tables else ""
     if not version.isdecimal():
-        raise UnusableDatabase(f"{name} is not a Deniable database; it was left as it is")
+        raise not_ours(name)
     if int(version) > len(MIGRATIONS):
         raise UnusableDatabase(
             f"{name} is in format {version}, from a newer version of Deniable, and this one reads format "

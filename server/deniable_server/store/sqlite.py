@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from .database import ID_BYTES, Database, Row, Transaction
 from .errors import Conflict, Unavailable, UnusableDatabase
-from .schema import no_database
+from .schema import no_database, not_ours
 
 # sqlite-utils imports pandas only to learn its column types, which would triple every command's start-up.
 _hide_pandas = "pandas" not in sys.modules
@@ -118,6 +118,9 @@ class SqliteDatabase(Database):
             # Only its owner may read it, since it holds the key that signs sessions.
             with suppress(FileExistsError):
                 self._path.touch(0o600, exist_ok=False)
+        elif self._path.stat().st_size == 1:
+            # SQLite would take it for an empty file, and write over it.
+            raise not_ours(location)
         # By process id: a connection must not be used across a fork.
         self._idle: defaultdict[int, list[sqlite_utils.Database]] = defaultdict(list)
         # SQLite's own lock is polled and unfair, so this process's writers queue here first.
@@ -201,8 +204,7 @@ class SqliteDatabase(Database):
                 idle.append(connection)
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
-                message = f"{self.name} is not a Deniable database; it was left as it is"
-                raise UnusableDatabase(message) from None
+                raise not_ours(self.name) from None
             if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
                 raise Unavailable(f"the database cannot be used right now: {error}") from error
             raise

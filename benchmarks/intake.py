@@ -1,0 +1,194 @@
+"""Intake through `deniable serve`, beside Flask and sqlite-utils under gunicorn. Needs wrk and Linux."""
+
+import argparse
+import http.client
+import os
+import random
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import sqlite_utils
+from measure import print_table
+
+from deniable_analysis.designer import design_survey
+from deniable_analysis.survey_file import parse_spec
+from deniable_server.store import Store, Submission, open_store
+
+HERE = Path(__file__).parent
+SURVEY = "/api/v1/surveys/ten"
+BATCH = 1000
+DOCUMENT = {
+    "id": "ten",
+    "title": "Ten questions",
+    "questions": [{"id": f"q{number}", "type": "yes_no", "text": "Have you?"} for number in range(10)],
+}
+DESIGN = design_survey(parse_spec(DOCUMENT))
+
+
+@dataclass(frozen=True)
+class Run:
+    reports: int
+    per_second: float
+    p99_ms: float
+
+
+@dataclass(frozen=True)
+class Server:
+    pid: int
+    port: int
+    token: str = ""
+
+    def load(self, seconds: int, batch: int = 0) -> Run:
+        url = f"http://127.0.0.1:{self.port}{SURVEY}/reports{'/batch' if batch else ''}"
+        options = ["-t1", f"-c{8 if batch else 64}", f"-d{seconds}s", "--timeout=20s", f"-s{HERE}/intake.lua"]
+        arguments = [DESIGN.digest, str(batch), str(random.getrandbits(31)), self.token]
+        output = subprocess.check_output(["wrk", *options, url, "--", *arguments], text=True)
+        requests, microseconds, p99, errors = map(float, output.splitlines()[-1].split())
+        assert not errors, output
+        reports = int(requests) * max(batch, 1)
+        return Run(reports, reports / microseconds * 1e6, p99 / 1000)
+
+    def get_ms(self, path: str) -> float:
+        start = time.perf_counter()
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request("GET", path, headers={"Authorization": f"Bearer {self.token}"})
+            response = connection.getresponse()
+            while response.read(2**20):
+                pass
+        assert response.status == 200, response.status
+        return 1000 * (time.perf_counter() - start)
+
+    def peak_megabytes(self) -> float:
+        """The sum of each process's highest resident size, so shared libraries count more than once."""
+        children = [file.read_text() for file in Path(f"/proc/{self.pid}/task").glob("*/children")]
+        statuses = [Path(f"/proc/{pid}/status").read_text() for pid in [self.pid, *"".join(children).split()]]
+        return sum(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) * 1024 / 1e6
+
+
+@contextmanager
+def running(command: str, *arguments: str, token: str = "", **environment: str) -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    line = [str(Path(sys.executable).with_name(command)), *(a.replace("PORT", str(port)) for a in arguments)]
+    with subprocess.Popen(line, env=os.environ | environment, stderr=subprocess.DEVNULL) as process:
+        try:
+            while True:
+                assert process.poll() is None, f"{command} did not start"
+                with suppress(OSError), closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+                    connection.request("GET", "/healthz")
+                    connection.getresponse()
+                    break
+                time.sleep(0.05)
+            yield Server(process.pid, port, token)
+        finally:
+            process.terminate()
+
+
+def baseline(folder: Path, seconds: int) -> Run:
+    path = Path(tempfile.mkdtemp(dir=folder)) / "baseline.db"
+    with closing(sqlite_utils.Database(path)) as database:
+        database.enable_wal()
+        database.table("reports").create({"id": str, "design": str, "bits": str}, pk="id")
+    options = "--workers=2", "--bind=127.0.0.1:PORT", f"--chdir={HERE}", "intake_baseline:app"
+    with running("gunicorn", *options, BASELINE_DB=str(path)) as server:
+        return server.load(seconds)
+
+
+def fill(store: Store, count: int) -> None:
+    """Random ids, in random order from one commit to the next, so pages are as full as in real use."""
+    survey, generator = store.surveys.get("ten"), np.random.default_rng()
+    for start in range(0, count, 250_000):
+        records = generator.integers(0, 256, (min(250_000, count - start), 18), np.uint8)
+        records[:, -1] &= 0xC0
+        store.reports.add(survey, [Submission(records.view("V18").ravel().tolist())])
+    store.database.empty_log()
+
+
+def measure(location: str, stored: int, options: argparse.Namespace) -> tuple[list[Run], dict[str, object]]:
+    with open_store(location) as store:
+        store.surveys.create("ten", DOCUMENT, DESIGN)
+        fill(store, stored)
+        token = store.tokens.create("benchmark", "owner")
+        arguments = (
+            "serve",
+            f"--db={location}",
+            "--port=PORT",
+            "--rate-limit=0",
+            f"--workers={options.workers}",
+        )
+        with running("deniable", *arguments, token=token) as server, ThreadPoolExecutor(1) as threads:
+            idle = [server.get_ms(f"{SURVEY}/estimates") for _ in range(21)]
+            singles = [server.load(options.seconds) for _ in range(options.repeats)]
+            load, busy = threads.submit(server.load, options.seconds), []
+            while not load.done():
+                busy.append(server.get_ms(f"{SURVEY}/estimates"))
+                time.sleep(0.05)
+            batches = [server.load(options.seconds, BATCH) for _ in range(options.repeats)]
+            export_ms = server.get_ms(f"{SURVEY}/reports.csv")
+            megabytes = server.peak_megabytes()
+        ((running_counts, recounted),) = store.reports.recount("ten")
+        acknowledged = sum(run.reports for run in [*singles, load.result(), *batches])
+        assert running_counts.n == recounted.n >= stored + acknowledged
+        store.database.empty_log()
+        size = Path(location).stat().st_size / recounted.n
+        start = time.perf_counter()
+        store.surveys.close("ten")
+    return [middle(singles), middle(batches)], {
+        "Stored at the start": f"{stored:,}",
+        "At the end": f"{recounted.n:,}",
+        "Estimates, idle": f"{median(idle):.1f} ms",
+        "Under load, median": f"{median(busy):.1f} ms",
+        "Slowest": f"{max(busy):.0f} ms",
+        "Export": f"{export_ms / 1000:.1f} s",
+        "Closing": f"{time.perf_counter() - start:.1f} s",
+        "Bytes a report": f"{size:.1f}",
+        "Peak memory": f"{megabytes:.0f} MB",
+    }
+
+
+def middle(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.per_second)[len(runs) // 2]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=5, help="length of each load")
+    parser.add_argument("--repeats", type=int, default=3, help="loads of each kind; the median is shown")
+    parser.add_argument("--stored", type=int, nargs="+", default=[0, 10_000_000], help="reports at the start")
+    parser.add_argument("--workers", type=int, default=1)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        usual = middle([baseline(Path(folder), options.seconds) for _ in range(options.repeats)])
+        runs, others = {"Baseline: Flask, sqlite-utils, gunicorn": usual}, []
+        for stored in options.stored:
+            (single, batch), row = measure(f"{folder}/{stored}.db", stored, options)
+            runs[f"Single reports, {stored:,} stored"] = single
+            runs[f"Batches of {BATCH:,}, {stored:,} stored"] = batch
+            others.append(row)
+    print_table(
+        "Intake (64 connections for single reports, 8 for batches)",
+        [
+            {
+                "Set-up": name,
+                "Reports/s": f"{run.per_second:,.0f}",
+                "x baseline": f"{run.per_second / usual.per_second:.1f}",
+                "p99": f"{run.p99_ms:.1f} ms",
+            }
+            for name, run in runs.items()
+        ],
+    )
+    print_table("Results, storage and memory", others)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Open surveys, and reports for them, for the tests of storage and intake."""
+
+import dataclasses
+import os
+import random
+
+from deniable_client import Report
+from deniable_server.intake.decoding import to_records
+from deniable_server.store import Submission
+from surveys import document, question, with_design
+
+TEN = [question(f"q{number}") for number in range(10)]
+REPORTS = "/api/v1/surveys/campus/reports"
+
+
+def open_survey(store, keys=None, **options):
+    """Ten two-coin questions. `keys` go into the survey file, and `options` to the store."""
+    design = with_design(TEN, [[([entry["id"]], 1, (3, 1)) for entry in TEN]], **(keys or {}))
+    return store.surveys.create(design.id, document(*TEN, **(keys or {})), design, **options)
+
+
+def new_report(survey, **changes):
+    group = random.choice(survey.design.groups or [None])
+    report = Report(os.urandom(16).hex(), survey.design.digest, f"{random.getrandbits(10) << 6:04x}", group)
+    return dataclasses.replace(report, **changes)
+
+
+def new_reports(survey, count):
+    return [new_report(survey) for _ in range(count)]
+
+
+def add(store, survey, *reports, invitation=None):
+    """One submission's outcome: how many reports were new, or the code of its refusal."""
+    (outcome,) = store.reports.add(survey, [Submission(to_records(survey, reports), invitation)])
+    return getattr(outcome, "code", outcome)
+
+
+def stored_bits(store, survey):
+    """Each stored report's bits by its id, once the running counts are seen to equal a recount."""
+    for running, fresh in store.reports.recount(survey.id):
+        assert running.vector.tolist() == fresh.vector.tolist()
+    with store.database.read() as transaction:
+        rows = transaction.rows(f"SELECT id, content FROM {survey.table}")
+    return {key.hex(): content[-2:].hex() for key, content in rows}
+
+
+def bits_by_id(reports):
+    return {report.id: report.bits for report in reports}
