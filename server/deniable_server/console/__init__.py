@@ -1,12 +1,15 @@
 """The researcher's pages. They hold no logic of their own: each calls what the CLI and the API call."""
 
-from importlib.resources import files
+from . import account, builder, cross_tables, life_cycle, new_survey, results, sharing
+from .pages import blueprint
 
-from flask import Blueprint
-
-blueprint = Blueprint(
-    "console",
-    __name__,
-    static_folder=str(files("deniable_templates") / "static"),
-    static_url_path="/static",
-)
+__all__ = [
+    "account",
+    "blueprint",
+    "builder",
+    "cross_tables",
+    "life_cycle",
+    "new_survey",
+    "results",
+    "sharing",
+]

@@ -1,0 +1,73 @@
+"""Signing in and out, the list of surveys, and tokens."""
+
+import re
+
+from flask import flash, redirect, request
+from flask.typing import ResponseReturnValue
+
+from deniable_client import DeniableError
+
+from .. import context, guard
+from ..guard import Permission, requires
+from ..service import surveys, tokens
+from .pages import blueprint, go, page
+
+# Browsers read a second slash or a backslash, even after a tab, as the start of another site's address.
+_OWN_PATH = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]*")
+
+
+@blueprint.route("/sign-in", methods=["GET", "POST"])
+@requires(Permission.ANYONE)
+def sign_in() -> ResponseReturnValue:
+    error = None
+    if request.method == "POST":
+        try:
+            guard.sign_in(request.form.get("token", ""))
+        except DeniableError as refusal:
+            error = refusal
+        # A one-time link that is opened again does no harm to whoever it has already signed in.
+        if error is None or (guard.actor() and "from_link" in request.form):
+            wanted = request.args.get("next", "")
+            return redirect(request.script_root + (wanted if _OWN_PATH.fullmatch(wanted) else "/"), 303)
+    is_new = tokens.needs_first_owner(context.store())
+    return page("sign_in", error, is_new=is_new, first_command=tokens.FIRST_OWNER_COMMAND)
+
+
+@blueprint.post("/sign-out")
+@requires(Permission.SIGNED_IN)
+def sign_out() -> ResponseReturnValue:
+    guard.sign_out()
+    flash("You are signed out.")
+    return go("sign_in")
+
+
+@blueprint.get("/")
+@requires(Permission.SIGNED_IN)
+def home() -> ResponseReturnValue:
+    return page("surveys", entries=surveys.summaries(context.store(), guard.signed_in())[::-1])
+
+
+@blueprint.route("/tokens", methods=["GET", "POST"])
+@requires(Permission.MANAGE)
+def access_tokens() -> ResponseReturnValue:
+    store, actor, form = context.store(), guard.signed_in(), request.form
+    secret = error = None
+    try:
+        if "revoke" in form:
+            tokens.revoke(store, actor, form["revoke"])
+            flash(f"The token “{form['revoke']}” is revoked.")
+            return go("access_tokens")
+        if request.method == "POST":
+            limit = form.get("survey") or None
+            secret = tokens.create(store, actor, form.get("name", ""), form.get("role", ""), limit)
+    except DeniableError as refusal:
+        error = refusal
+    scopes = [(entry.id, f"{entry.title} ({entry.id})") for entry in surveys.summaries(store, actor)]
+    return page(
+        "tokens",
+        error,
+        secret=secret,
+        tokens=tokens.visible(store, actor),
+        scopes=[("", "All surveys")] * (actor.survey is None) + scopes,
+        typed=form if error else {},
+    )

@@ -1,0 +1,71 @@
+"""The page that crosses two or three questions."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from deniable_analysis.labels import answer_label, variable_label
+from deniable_analysis.text_table import Row
+from deniable_client import InvalidInput, Survey
+
+from .. import context
+from ..guard import Permission, requires
+from . import figures
+from .pages import blueprint, survey_page
+from .results import filters
+
+AXES = ("rows", "columns", "layers")
+
+
+@dataclass
+class Layer:
+    """The table for one answer to the third question. A cell that skip logic rules out is missing."""
+
+    caption: str | None
+    cells: dict[tuple[str, str], figures.Line] = field(default_factory=dict)
+
+
+@blueprint.get("/surveys/<survey_id>/cross-table")
+@requires(Permission.READ)
+def cross_table(survey_id: str) -> ResponseReturnValue:
+    survey = context.store().surveys.get(survey_id).design
+    options = {v.id: variable_label(v) for v in survey.variables.values() if not v.is_rounded_number}
+    usual = next(iter(options), ""), next(iter(list(options)[1:]), ""), ""
+    chosen = {axis: request.args.get(axis, name) for axis, name in zip(AXES, usual, strict=True)}
+    values = filters(options=options, chosen=chosen, by_row=request.args.get("shares") == "row")
+    values["group"] = request.args.get("group") or None
+    try:
+        names = [name for name in chosen.values() if name]
+        values |= _crossed(survey, names, values["group"], values["by_row"], values["confidence"])
+    except InvalidInput as error:
+        values["refusal"] = error
+    return survey_page("results/cross_table", survey_id, **values)
+
+
+def _crossed(
+    survey: Survey, names: list[str], group: str | None, by_row: bool, confidence: float
+) -> dict[str, Any]:
+    # Imported here, since only this page needs the machinery for studies.
+    from deniable_analysis.inference.crosstabs import crosstab
+
+    if len(set(names)) < max(2, len(names)):
+        raise InvalidInput("choose two or three different questions")
+    reports = context.store().reports.load(survey.id)
+    table = crosstab(reports if group is None else reports.in_group(group), *names, confidence=confidence)
+    down, across, *third = table.variables
+    rows: list[Row] = (table.conditional(down.id, *(v.id for v in third)) if by_row else table).rows()
+    layers: dict[str | None, Layer] = {}
+    for row in rows:
+        answer = row.get("answer_3")
+        caption = None if answer is None else f"{variable_label(third[0])} {answer_label(third[0], answer)}"
+        cells = layers.setdefault(answer, Layer(caption)).cells
+        cells[row["answer"], row["answer_2"]] = figures.share_line(row, "")
+    return {
+        "n": table.n,
+        "layers": list(layers.values()),
+        "down": {value: answer_label(down, value) for value in down.values},
+        "across": {value: answer_label(across, value) for value in across.values},
+        "independence": table.independence().rows()[0] if table.n else None,
+    }

@@ -1,0 +1,174 @@
+"""Result rows arranged for reading: a card for each question, a line for each answer."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from deniable_analysis.charts import Chart, interval_bar
+from deniable_analysis.charts.axes import format_number, format_share
+from deniable_analysis.estimates import EstimateTables
+from deniable_analysis.labels import answer_label, is_mean, mean_range
+from deniable_analysis.text_table import Row
+from deniable_client import Survey
+from deniable_client.questions import NO, YES, Question, translate
+
+from ..service.results import TableName
+
+# Nearer to an end than this, a share is printed as 0.0% or 100.0%.
+_ROUNDING = 0.0005
+_QUARTILE_NAMES = {"0.25": "Lower quartile", "0.5": "Median", "0.75": "Upper quartile"}
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    estimate: str
+    exact: str
+    chebyshev: str
+    truth: str | None
+    remark: str | None
+    bar: Chart | None
+
+
+@dataclass(frozen=True)
+class Panel:
+    lines: list[Line]
+    # The two ends of the bars' axis.
+    ends: tuple[str, str] | None = ("0%", "100%")
+    caption: str | None = None
+    # The table of results that it comes from.
+    table: TableName = "shares"
+
+
+@dataclass(frozen=True)
+class Card:
+    question: Question
+    # The fewest and the most reports that carry one of its answers.
+    n: tuple[int, int]
+    epsilon: float
+    misfit: bool
+    panels: list[Panel]
+
+
+def share_line(row: Row, label: str, survey: Survey | None = None, misfit: bool = False) -> Line:
+    """Chance can push a whole interval past 0 or 1. Clipped, it would claim certainty, so it is left out."""
+    row, remark = dict(row), None
+    if row["estimate"] is not None and not _ROUNDING <= row["estimate"] <= 1 - _ROUNDING:
+        remark = "consistent with none" if row["estimate"] < 0.5 else "consistent with everyone"
+    for kind in ("exact", "chebyshev"):
+        low, high = row.get(f"{kind}_low"), row.get(f"{kind}_high")
+        if low is not None and high is not None and (high < _ROUNDING or low > 1 - _ROUNDING):
+            row[f"{kind}_low"] = row[f"{kind}_high"] = None
+    remark = "does not fit the design" if misfit else remark
+    return _line(row, label, format_share, interval_bar(row, survey), remark)
+
+
+def _line(
+    row: Row, label: str, show: Callable[[float | None], str], bar: Chart | None, remark: str | None = None
+) -> Line:
+    def interval(kind: str) -> str:
+        low, high = row.get(f"{kind}_low"), row.get(f"{kind}_high")
+        return "–" if low is None or high is None else f"{show(low)} to {show(high)}"
+
+    truth = None if row.get("truth") is None else show(row["truth"])
+    return Line(label, show(row["estimate"]), interval("exact"), interval("chebyshev"), truth, remark, bar)
+
+
+def panel_of(
+    survey: Survey,
+    labelled: list[tuple[str, Row]],
+    caption: str | None = None,
+    *,
+    misfits: Collection[tuple[str, str]] = (),
+    table: TableName = "shares",
+) -> Panel:
+    """The rows are all shares, or all means of one question."""
+    first = labelled[0][1]
+    variable = survey.variables[first["question"]]
+    if is_mean(variable, first["answer"]):
+        low, high = map(format_number, mean_range(variable))
+        means = [_line(row, label, format_number, interval_bar(row, survey)) for label, row in labelled]
+        return Panel(means, (low, high), caption)
+    lines = [share_line(r, label, survey, (r["question"], r["answer"]) in misfits) for label, r in labelled]
+    return Panel(lines, caption=caption, table=table)
+
+
+def worth_showing(survey: Survey, rows: Iterable[Row]) -> list[tuple[str, Row]]:
+    """One question's rows with their labels, less those that only say another again."""
+    rows = list(rows)
+    shown = []
+    for row in rows:
+        variable, answer = survey.variables[row["question"]], row["answer"]
+        question = variable.question
+        if variable.option is None:
+            if not (question.type == "yes_no" and answer == NO and len(rows) == 2):
+                shown.append((answer_label(variable, answer), row))
+        elif answer == YES:
+            shown.append((translate(question.choices[variable.option]), row))
+        # A multi_choice is skipped as a whole, so one option speaks for all.
+        elif answer != NO and variable is question.variables[-1]:
+            shown.append((answer_label(variable, answer), row))
+    return shown
+
+
+def by_question(survey: Survey, rows: Iterable[Row]) -> dict[str, list[Row]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[survey.variables[row["question"]].question.id].append(row)
+    return grouped
+
+
+def cards(
+    survey: Survey,
+    tables: EstimateTables,
+    misfits: Collection[tuple[str, str]],
+    truth: Mapping[str, Mapping[str, float]],
+    with_chebyshev: bool = True,
+) -> list[Card]:
+    hidden = {} if with_chebyshev else {"chebyshev_low": None, "chebyshev_high": None}
+    known = [row | {"truth": truth.get(row["question"], {}).get(row["answer"])} for row in tables.rows()]
+    main, conditional, cumulative, quantiles = (
+        by_question(survey, (row | hidden for row in rows))
+        for rows in (
+            known,
+            tables.conditional().rows(),
+            tables.cumulative().rows(),
+            tables.quantiles().rows(),
+        )
+    )
+    unfit = {survey.variables[name].question.id for name, _ in misfits}
+    found = []
+    for question in survey.questions:
+        own = main[question.id]
+        means = [row for row in own if is_mean(survey.variables[row["question"]], row["answer"])]
+        shares = worth_showing(survey, (row for row in own if row not in means))
+        among = _among(question)
+        panels = []
+        if shares:
+            panels.append(panel_of(survey, shares, "Of everyone" if among else None, misfits=misfits))
+        if answered := worth_showing(survey, conditional[question.id]):
+            panels.append(panel_of(survey, answered, f"Of those{among}", table="conditional"))
+        for row in means:
+            panels.append(panel_of(survey, [("Mean", row)], _mean_caption(question, among)))
+        if below := worth_showing(survey, cumulative[question.id]):
+            at_most = [(f"{label} or lower", row) for label, row in below]
+            caption = f"Cumulative shares{among and ' of those'}{among}"
+            panels.append(panel_of(survey, at_most, caption, table="cumulative"))
+        if ranked := quantiles[question.id]:
+            lines = [_line(row, _QUARTILE_NAMES[row["answer"]], format_number, None) for row in ranked]
+            panels.append(Panel(lines, None, "Median and quartiles", "quantiles"))
+        sizes = [row["n"] for row in own]
+        epsilon = survey.question_epsilons[question.id]
+        found.append(Card(question, (min(sizes), max(sizes)), epsilon, question.id in unfit, panels))
+    return found
+
+
+def _among(question: Question) -> str:
+    parts = [" to whom it applies"] * bool(question.applies_if) + [" who answered"] * question.optional
+    return " and".join(parts)
+
+
+def _mean_caption(question: Question, among: str) -> str | None:
+    if question.type == "scale":
+        return f"Mean on the scale{among and ', of those'}{among}"
+    return f"Of those{among}" if among else None

@@ -1,0 +1,28 @@
+"""The console's own wording."""
+
+TYPE_NAMES = {
+    "yes_no": "Yes or no",
+    "choice": "Choose one",
+    "multi_choice": "Tick all that apply",
+    "scale": "Scale",
+    "number": "Number",
+}
+# Only suggestions: any language code works.
+LANGUAGE_NAMES = {
+    "ar": "Arabic", "bn": "Bengali", "zh": "Chinese", "nl": "Dutch", "en": "English", "fr": "French",
+    "de": "German", "he": "Hebrew", "hi": "Hindi", "id": "Indonesian", "it": "Italian", "ja": "Japanese",
+    "ko": "Korean", "fa": "Persian", "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "es": "Spanish",
+    "sw": "Swahili", "tr": "Turkish", "uk": "Ukrainian", "ur": "Urdu", "vi": "Vietnamese",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def sentence(error: object) -> str:
+    """An error message for a page. One that starts with a file's or a key's name keeps its case."""
+    text = str(error)
+    if text.partition(" ")[0].rstrip(",:").isalpha():
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?")) else f"{text}."

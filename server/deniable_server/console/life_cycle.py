@@ -1,0 +1,98 @@
+"""Opening a survey, and all that can be done to it as a whole."""
+
+from datetime import UTC, datetime, timedelta
+
+from flask import flash, request
+from flask.typing import ResponseReturnValue
+
+from deniable_analysis.explanation import explain
+from deniable_client import DeniableError, InvalidInput
+
+from .. import context, guard
+from ..access import check
+from ..guard import Permission, requires
+from ..service import surveys
+from ..store import Options
+from .builder import expected_respondents
+from .pages import blueprint, go, manage_page, survey_page, whole_number
+
+
+@blueprint.route("/surveys/<survey_id>/open", methods=["GET", "POST"])
+@requires(Permission.MANAGE)
+def open_survey(survey_id: str) -> ResponseReturnValue:
+    store, error = context.store(), None
+    if store.surveys.get(survey_id).state != "draft":
+        return go("share", survey_id=survey_id)
+    try:
+        survey = surveys.design(store, survey_id)
+    except InvalidInput as refusal:
+        return survey_page("unfinished", survey_id, refusal)
+    if request.method == "POST":
+        try:
+            if request.form.get("digest") != survey.digest:
+                raise InvalidInput("the draft has changed since you reviewed it; look it over once more")
+            surveys.update(store, survey_id, **_limits())
+            surveys.open_draft(store, survey_id)
+            flash("The survey is open.")
+            return go("share", survey_id=survey_id)
+        except DeniableError as refusal:
+            error = refusal
+    explanation = explain(survey, expected_respondents())
+    return survey_page("open", survey_id, error, design=survey, explanation=explanation)
+
+
+@blueprint.route("/surveys/<survey_id>/manage", methods=["GET", "POST"])
+@requires(Permission.MANAGE)
+def manage(survey_id: str) -> ResponseReturnValue:
+    if request.method != "POST":
+        return manage_page(survey_id)
+    try:
+        return _act(request.form.get("do", ""), survey_id)
+    except DeniableError as error:
+        return manage_page(survey_id, error)
+
+
+def _act(action: str, survey_id: str) -> ResponseReturnValue:
+    store, form = context.store(), request.form
+    if action in ("rename", "wave"):
+        check(store, guard.actor(), Permission.ADMINISTER)
+    match action:
+        case "limits":
+            surveys.update(store, survey_id, **_limits())
+            flash("Saved.")
+        case "close":
+            surveys.close(store, survey_id)
+            flash("The survey is closed.")
+        case "publish" | "unpublish":
+            public = surveys.update(store, survey_id, public_results=action == "publish").public_results
+            flash(f"The results are {'public' if public else 'private again'}.")
+        case "rename":
+            survey_id = surveys.rename_draft(store, survey_id, form.get("new_id", "").strip()).id
+            flash("The link is changed.")
+        case "wave":
+            wave = surveys.copy_as_wave(store, survey_id)
+            flash(
+                f"Wave {wave.wave} is a draft. Questions that keep their names can be followed in the trend."
+            )
+            return go("questions", survey_id=wave.id)
+        case "delete":
+            if form.get("confirmation", "").strip() != survey_id:
+                raise InvalidInput(f'nothing was deleted; type "{survey_id}" to confirm')
+            surveys.delete(store, survey_id)
+            flash(f"The survey “{survey_id}” is deleted.")
+            return go("home")
+        case _:
+            raise InvalidInput("this form is incomplete; reload the page")
+    return go("manage", survey_id=survey_id)
+
+
+def _limits() -> Options:
+    """The closing time is typed on the browser's clock, whose minutes behind UTC come with it."""
+    closes_at = None
+    if typed := request.form.get("closes_at"):
+        behind = whole_number("minutes_behind", "the time zone") or 0
+        try:
+            closes_at = datetime.fromisoformat(typed).replace(tzinfo=UTC) + timedelta(minutes=behind)
+        except (ValueError, OverflowError):
+            raise InvalidInput("the closing time must be a date and time, as in 2030-06-30 17:00") from None
+    return {"closes_at": closes_at, "max_reports": whole_number("max_reports", "the cap on reports")}

@@ -1,0 +1,98 @@
+"""Starting a draft: blank, from a starter, or from an uploaded file."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import count
+
+from flask import flash, request
+from flask.typing import ResponseReturnValue
+
+from deniable_analysis.survey_file import MAX_FILE_BYTES, parse_document, parse_spec
+from deniable_client import DeniableError, InvalidInput
+
+from .. import context
+from ..guard import Permission, requires
+from ..service import surveys
+from .drafts.fields import Table
+from .pages import blueprint, go, manage_page, page, survey_page
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+MAX_SLUG_LENGTH = 40
+
+
+@blueprint.route("/new", methods=["GET", "POST"])
+@requires(Permission.ADMINISTER)
+def new() -> ResponseReturnValue:
+    from deniable_analysis.starters import STARTERS, starter_document
+
+    error = None
+    if request.method == "POST":
+        try:
+            return _create()
+        except DeniableError as refusal:
+            error = refusal
+    return page("new", error, starters={name: starter_document(name) for name in STARTERS})
+
+
+def _create() -> ResponseReturnValue:
+    from deniable_analysis.starters import starter_document
+
+    notes: Sequence[object] = ()
+    if "starter" in request.form:
+        document = starter_document(request.form["starter"])
+    elif "title" in request.form:
+        title = request.form["title"].strip()
+        if not title:
+            raise InvalidInput("give the survey a title")
+        document = {"id": _slug(title), "title": title, "questions": []}
+    else:
+        document, notes = _uploaded()
+    wanted = document["id"]
+    draft = surveys.create_draft(context.store(), document | {"id": _free_id(wanted)})
+    if draft.id != wanted and request.files:
+        flash(f"There is already a survey “{wanted}”, so this one is “{draft.id}”.")
+    return _to_builder(draft.id, notes)
+
+
+@blueprint.post("/surveys/<survey_id>/file")
+@requires(Permission.MANAGE)
+def replace(survey_id: str) -> ResponseReturnValue:
+    try:
+        document, notes = _uploaded()
+        surveys.save_draft(context.store(), survey_id, document)
+    except DeniableError as error:
+        return manage_page(survey_id, error)
+    flash("The draft is replaced.")
+    return _to_builder(survey_id, notes)
+
+
+def _to_builder(survey_id: str, notes: Sequence[object]) -> ResponseReturnValue:
+    return survey_page("imported", survey_id, notes=notes) if notes else go("questions", survey_id=survey_id)
+
+
+def _uploaded() -> tuple[Table, Sequence[object]]:
+    """A checked survey file, and for an XLSForm the rows that were changed or left out."""
+    upload = request.files.get("file")
+    if not upload or not upload.filename:
+        raise InvalidInput("choose a file to upload")
+    content = upload.read(MAX_FILE_BYTES + 1)
+    if upload.filename.lower().endswith(WORKBOOKS):
+        from deniable_analysis.xlsform import import_xlsform
+
+        imported = import_xlsform(content, upload.filename)
+        return imported.document, imported.notes
+    document = parse_document(content, upload.filename)
+    # The builder has no field for a misspelt key, so the file must be sound but for its limits.
+    parse_spec(document, upload.filename)
+    return document, ()
+
+
+def _slug(title: str) -> str:
+    letters = unicodedata.normalize("NFKD", title.casefold()).encode("ascii", "ignore").decode()
+    return "-".join(re.findall("[a-z0-9]+", letters))[:MAX_SLUG_LENGTH].rstrip("-") or "survey"
+
+
+def _free_id(wanted: str) -> str:
+    ids = (wanted if number == 1 else f"{wanted[:56]}-{number}" for number in count(1))
+    return next(name for name in ids if context.store().surveys.find(name) is None)
