@@ -1,19 +1,39 @@
-"""What respondents load: the survey page and the script. Neither sets a cookie."""
+"""What respondents load: the survey page and the scripts. None of it sets a cookie."""
 
 from flask import Blueprint, Response, request
 
-from .page import compressed, render_survey_page
-from .script import script
+from .. import context
+from ..service import surveys
+from ..store import NotFound
+from .page import compressed, render_missing_page, render_survey_page
+from .script import Script, page_script, script
 
 __all__ = ["blueprint", "render_survey_page", "script"]
 
 blueprint = Blueprint("respondent", __name__)
 
 
+@blueprint.get("/s/<survey_id>", strict_slashes=False)
+def survey_page(survey_id: str) -> Response:
+    try:
+        survey = surveys.published(context.store(), survey_id)
+    except NotFound:
+        return render_missing_page()
+    return render_survey_page(survey.design, closed=survey.state == "closed")
+
+
 @blueprint.get("/deniable.js")
 def client_script() -> Response:
-    code = script()
-    response = compressed(code.plain, code.gzipped, "text/javascript")
+    return _send(script())
+
+
+@blueprint.get("/survey-page.js")
+def survey_page_script() -> Response:
+    return _send(page_script(request.args.getlist("lang")))
+
+
+def _send(code: Script) -> Response:
+    response = compressed(code.plain, code.encodings, "text/javascript")
     is_versioned = request.args.get("v") == code.version
     response.headers["Cache-Control"] = "max-age=31536000, immutable" if is_versioned else "no-cache"
     response.set_etag(code.version, weak=True)

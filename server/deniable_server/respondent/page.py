@@ -1,14 +1,16 @@
 """The survey page. It holds the design and no inputs: the script makes those."""
 
 import gzip
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlencode
 
-from flask import Response, render_template, request, url_for
+from flask import Response, render_template, request
 
 from deniable_client import Survey
 from deniable_client.questions import translate
 
-from .script import integrity_of, script
+from .script import TRANSLATIONS, integrity_of, page_script
 
 
 def render_survey_page(survey: Survey, *, preview: bool = False, closed: bool = False) -> Response:
@@ -16,7 +18,12 @@ def render_survey_page(survey: Survey, *, preview: bool = False, closed: bool = 
 
     A closed survey's page still runs, to tell a device with a saved report what became of it.
     """
-    code = script()
+    languages = [*survey.document["languages"], request.args.get("lang", "")]
+    translations = sorted(TRANSLATIONS.intersection(tag.partition("-")[0].lower() for tag in languages))
+    code = page_script(translations)
+    query = urlencode({"lang": translations, "v": code.version}, doseq=True)
+    # Relative, so that the page works under whatever prefix a proxy gives it.
+    root = "../" * (request.path.count("/") - 1)
     return _render(
         410 if closed else 200,
         [
@@ -25,11 +32,15 @@ def render_survey_page(survey: Survey, *, preview: bool = False, closed: bool = 
             f"frame-ancestors '{'self' if preview else 'none'}'",
         ],
         title=survey.title,
-        language=survey.document["languages"][0],
+        language=languages[0],
         notice="This survey is closed." if closed else None,
-        settings={"design": survey.to_json(), "preview": preview, "closed": closed},
+        settings={
+            "design": survey.to_json(),
+            "preview": preview,
+            "closed": closed,
+        },
         support=translate(survey.document.get("support", {})),
-        script_url=url_for("respondent.client_script", v=code.version),
+        script_url=f"{root}survey-page.js?{query}",
         integrity=code.integrity,
     )
 
@@ -42,7 +53,7 @@ def render_missing_page() -> Response:
 def _render(status: int, directives: list[str], **values: Any) -> Response:
     style = render_template("respondent/page.css")
     html = render_template("respondent/page.html", style=style, **values).encode()
-    response = compressed(html, gzip.compress(html, 6), "text/html")
+    response = compressed(html, {"gzip": gzip.compress(html, 6)}, "text/html")
     response.status_code = status
     response.headers["Content-Security-Policy"] = "; ".join(
         [
@@ -56,9 +67,9 @@ def _render(status: int, directives: list[str], **values: Any) -> Response:
     return response
 
 
-def compressed(plain: bytes, gzipped: bytes, mimetype: str) -> Response:
-    if request.accept_encodings["gzip"]:
-        response = Response(gzipped, mimetype=mimetype, headers={"Content-Encoding": "gzip"})
+def compressed(plain: bytes, encodings: Mapping[str, bytes], mimetype: str) -> Response:
+    if name := request.accept_encodings.best_match(encodings):
+        response = Response(encodings[name], mimetype=mimetype, headers={"Content-Encoding": name})
     else:
         response = Response(plain, mimetype=mimetype)
     response.vary.add("Accept-Encoding")

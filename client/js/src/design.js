@@ -1,0 +1,115 @@
+// Blocks and forms: which answers are randomized together, and what that reveals.
+
+import { roundUp } from "./channel.js";
+import { InvalidDesign } from "./errors.js";
+import { NO_ANSWER, NOT_APPLICABLE } from "./questions.js";
+
+/** @import { Channel } from "./channel.js" */
+/** @import { Question, Variable } from "./questions.js" */
+
+/**
+ * Variables that are randomized as one, over the combinations of values (cells) that can occur.
+ * @typedef {{ variables: Variable[], cells: string[][], channel: Channel }} Block
+ */
+
+/**
+ * The blocks that one device reports. A device draws its form by weight, before any answer.
+ * @typedef {{ weight: number, blocks: Block[] }} Form
+ */
+
+const MAX_CELLS = 4096;
+
+/**
+ * The combinations that skip logic allows, for variables given in the survey's order.
+ * Clients derive this themselves: a published list could leave out a true answer and watch who fails.
+ * @param {Variable[]} variables
+ */
+export function possibleCells(variables) {
+  /** @type {string[][]} */
+  let cells = [[]];
+  for (const variable of variables) {
+    cells = cells.flatMap((cell) => possibleValues(variable, variables, cell).map((value) => [...cell, value]));
+    if (cells.length > MAX_CELLS) {
+      throw new InvalidDesign(`a block has more than ${MAX_CELLS} combinations of values`);
+    }
+  }
+  return cells;
+}
+
+/** @param {Variable} variable @param {Variable[]} variables @param {string[]} cell The values so far. */
+function possibleValues({ question, values }, variables, cell) {
+  const gates = question.appliesIf;
+  if (!gates.size && !question.optional) return values;
+  let gatesPassed = 0;
+  for (const [place, value] of cell.entries()) {
+    const other = variables[place];
+    /** @param {string} special */
+    const share = (special) => (values = values.filter((own) => (own === special) === (value === special)));
+    if (gates.get(other.id)?.includes(value) === false) return [NOT_APPLICABLE];
+    if (gates.has(other.id)) gatesPassed++;
+    // Follow-ups with the same gates apply together, and a multi_choice is skipped as a whole.
+    if (gates.size && haveSameGates(question, other.question)) share(NOT_APPLICABLE);
+    if (other.question === question) share(NO_ANSWER);
+  }
+  return gatesPassed === gates.size ? values.filter((own) => own !== NOT_APPLICABLE) : values;
+}
+
+/** @param {Question} one @param {Question} other */
+const haveSameGates = (one, other) =>
+  one.appliesIf.size === other.appliesIf.size &&
+  [...one.appliesIf].every(
+    ([gate, values]) => JSON.stringify(values) === JSON.stringify(other.appliesIf.get(gate)),
+  );
+
+/**
+ * For each block, the answers that its cell depends on, and that are therefore charged for it.
+ * "Does not apply" reveals a gate. Skipping an optional multi_choice shows in all its options at once.
+ * @param {Map<string, Variable>} variables @param {Block[]} blocks
+ */
+export function revealedBy(variables, blocks) {
+  /** @type {Map<string, Variable[]>} */
+  const sources = new Map();
+  /** @param {Variable[]} own @param {string[]} names */
+  const withSources = (own, names) => [...new Set([...own, ...names.flatMap((name) => sources.get(name) ?? [])])];
+  for (const variable of variables.values()) {
+    const { optional, variables: options, appliesIf } = variable.question;
+    sources.set(variable.id, withSources(optional ? options : [variable], [...appliesIf.keys()]));
+  }
+  return new Map(blocks.map((block) => [block, withSources([], block.variables.map(({ id }) => id))]));
+}
+
+/**
+ * Each name's epsilon on its worst form.
+ * The form is drawn apart from the answers and its blocks are independent, so epsilons add within a form.
+ * @param {Form[]} forms @param {(block: Block) => Iterable<string>} payers The names that pay for a block.
+ */
+export function worstEpsilons(forms, payers) {
+  /** @type {Map<string, number>} */
+  const worst = new Map();
+  for (const { blocks } of forms) {
+    /** @type {Map<string, number[]>} */
+    const charges = new Map();
+    for (const block of blocks) {
+      for (const name of payers(block)) {
+        if (!charges.get(name)?.push(block.channel.logRatio)) charges.set(name, [block.channel.logRatio]);
+      }
+    }
+    for (const [name, parts] of charges) worst.set(name, Math.max(worst.get(name) ?? 0, roundUp(sum(parts))));
+  }
+  return worst;
+}
+
+/**
+ * Kahan's sum, whose error stays inside what `roundUp` allows for, however many parts there are.
+ * @param {number[]} parts
+ */
+export function sum(parts) {
+  let total = 0;
+  let lost = 0;
+  for (const part of parts) {
+    const next = total + (part - lost);
+    lost = next - total - (part - lost);
+    total = next;
+  }
+  return total;
+}

@@ -1,0 +1,35 @@
+/** @typedef {Node | string | false | 0 | null | undefined | Child[]} Child */
+
+/**
+ * Build an element. Strings become text nodes, so no survey text is ever read as markup.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Record<string, any>} [attributes] Functions become listeners.
+ * @param {Child[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+/** @template {Element} Parent @param {Parent} parent @param {Child[]} children */
+export function fill(parent, ...children) {
+  parent.replaceChildren(.../** @type {any[]} */ (children).flat(Infinity).filter(Boolean));
+  return parent;
+}
+
+/**
+ * The second click of a double click is dropped: it would land on the next screen's button.
+ * @param {Child} label @param {() => unknown} action @param {string} [look]
+ */
+export const button = (label, action, look) =>
+  h("button", { type: "button", class: look, click: (/** @type {MouseEvent} */ event) => event.detail < 2 && action() }, label);
+
+/** @param {Child} summary @param {Child[]} content */
+export const disclosure = (summary, ...content) => h("details", {}, h("summary", {}, summary), content);
+
+/** @param {Child[]} content */
+export const note = (...content) => h("p", { class: "quiet" }, content);

@@ -1,0 +1,80 @@
+// What a respondent has entered, read as answers. It lives in memory only.
+
+import { InvalidAnswer } from "../errors.js";
+import { NO_ANSWER, NOT_APPLICABLE } from "../questions.js";
+import { addTrueValues, applies } from "../randomizer.js";
+
+/** @import { Question } from "../questions.js" */
+/** @import { Answer } from "../survey.js" */
+/** @import { Words } from "./words.js" */
+/** @typedef {{ picked: string[], typed: string }} Entry */
+/** @typedef {"required" | "range" | "contradiction"} Problem */
+
+// "None of these". No choice has an empty id.
+export const NONE = "";
+
+/** @param {string} value */
+export const standsAlone = (value) => [NONE, NO_ANSWER, NOT_APPLICABLE].includes(value);
+
+/**
+ * Those who may skip a follow-up would be quicker where it does not apply, so by default nobody may.
+ * @param {Question} question @param {boolean} hidesFollowUps
+ */
+export const isSkippable = (question, hidesFollowUps) =>
+  question.optional && (hidesFollowUps || !question.appliesIf.size);
+
+/**
+ * A number as people type it, or NaN. "1,500" is 1.5 only in a language whose decimal mark is the comma.
+ * @param {string} typed @param {string} decimalMark
+ */
+export function readNumber(typed, decimalMark) {
+  const text = typed
+    .normalize("NFKC")
+    .trim()
+    // Arabic, Persian, Devanagari and Bengali digits.
+    .replace(/[٠-٩۰-۹]/g, (digit) => String(digit.charCodeAt(0) % 16))
+    .replace(/[०-९০-৯]/g, (digit) => String((digit.charCodeAt(0) % 16) - 6))
+    .replace("−", "-");
+  const [, thousands] = text.match(/^[+-]?[1-9]\d{0,2}([.,'’٬ ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,٫]\d+)?$/) ?? [];
+  const isDecimal = thousands === decimalMark && /^[+-]?\d+\D\d+$/.test(text);
+  const plain = (thousands && !isDecimal ? text.replaceAll(thousands, "") : text).replace(/[,٫]/, ".");
+  return /^[+-]?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : NaN;
+}
+
+/** @param {Question} question @param {Entry | undefined} entry @param {Words} words @returns {Answer} */
+function answerOf({ type }, { picked, typed } = { picked: [], typed: "" }, words) {
+  if (typed.trim()) return readNumber(typed, words.number(0.5).includes(",") ? "," : ".");
+  if (picked[0] === NONE) return [];
+  return type === "multi_choice" && picked.length && !standsAlone(picked[0]) ? picked : picked[0];
+}
+
+/**
+ * The answers so far, which questions are hidden, and what is wrong with the others.
+ * @param {Question[]} questions @param {Map<Question, Entry>} entries
+ * @param {boolean} hidesFollowUps @param {Words} words
+ */
+export function review(questions, entries, hidesFollowUps, words) {
+  /** @type {Map<string, Answer>} */
+  const answers = new Map();
+  /** @type {Map<Question, Problem>} */
+  const problems = new Map();
+  /** @type {Set<Question>} */
+  const hidden = new Set();
+  const values = new Map();
+  for (const question of questions) {
+    if (hidesFollowUps && !applies(question, values)) {
+      hidden.add(question);
+      continue;
+    }
+    const answer = answerOf(question, entries.get(question), words);
+    answers.set(question.id, answer);
+    try {
+      addTrueValues(values, question, answer);
+    } catch (error) {
+      if (!(error instanceof InvalidAnswer)) throw error;
+      problems.set(question, answer === NOT_APPLICABLE ? "contradiction" : "range");
+    }
+    if (answer === undefined && !isSkippable(question, hidesFollowUps)) problems.set(question, "required");
+  }
+  return { answers, problems, hidden };
+}

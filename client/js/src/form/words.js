@@ -1,0 +1,111 @@
+// Survey text, interface text and numbers in the respondent's language.
+
+import { ar } from "./catalogues/ar.js";
+import { de } from "./catalogues/de.js";
+import { en } from "./catalogues/en.js";
+import { es } from "./catalogues/es.js";
+import { fr } from "./catalogues/fr.js";
+import { h } from "./dom.js";
+
+/** @import { Translations } from "../questions.js" */
+/** @import { Child } from "./dom.js" */
+/** @typedef {keyof typeof en} Phrase */
+/** @typedef {{ languages?: string[], interface?: Record<string, Record<string, string>> }} Wording */
+
+/** @type {Record<string, Record<string, string>>} */
+const CATALOGUES = { en, es, fr, de, ar };
+
+/** @param {string} language */
+const baseOf = (language) => language.split("-")[0].toLowerCase();
+
+/** Survey files take codes that Intl refuses, such as zh-yue. @param {string} language */
+function localeOf(language) {
+  try {
+    return new Intl.Locale(language);
+  } catch {
+    return new Intl.Locale("en");
+  }
+}
+
+/** @param {string} language */
+const directionOf = (language) =>
+  /Arab|Hebr|Thaa|Nkoo|Adlm|Syrc|Rohg/.test(localeOf(language).maximize().script ?? "") ? "rtl" : "ltr";
+
+/** @param {string} language */
+export function languageName(language) {
+  const locale = localeOf(language);
+  const isKnown = locale.language === baseOf(language);
+  return (isKnown && new Intl.DisplayNames(locale, { type: "language" }).of(locale.baseName)) || language;
+}
+
+/**
+ * The language that was asked for if there are words for it, or else the browser's if the survey has it.
+ * @param {Wording} wording @param {string | null | undefined} asked
+ */
+export function chooseLanguage({ languages = ["en"], interface: overrides }, asked) {
+  /** @param {string[]} known @param {string} wanted */
+  const match = (known, wanted) =>
+    known.find((code) => code.toLowerCase() === wanted.toLowerCase()) ??
+    known.find((code) => baseOf(code) === baseOf(wanted));
+  return (
+    (asked && (match(languages, asked) ?? match(Object.keys({ ...CATALOGUES, ...overrides }), asked))) ||
+    navigator.languages.map((wanted) => match(languages, wanted)).find(Boolean) ||
+    languages[0]
+  );
+}
+
+export class Words {
+  #numbers;
+  /** @type {[string, Record<string, string> | undefined][]} */
+  #catalogues;
+
+  /** @param {Wording} wording @param {string} language */
+  constructor({ languages = [], interface: overrides }, language) {
+    this.language = language;
+    this.direction = directionOf(language);
+    this.#numbers = new Intl.NumberFormat(localeOf(language), { maximumFractionDigits: 12, useGrouping: false });
+    this.#catalogues = [language, languages[0] ?? "en", "en"].flatMap((code) =>
+      [overrides?.[code], overrides?.[baseOf(code)], CATALOGUES[baseOf(code)]].map(
+        (catalogue) => /** @type {[string, Record<string, string> | undefined]} */ ([code, catalogue]),
+      ),
+    );
+  }
+
+  /** @param {number} number */
+  number(number) {
+    return this.#numbers.format(number);
+  }
+
+  /** Interface text, with each `{name}` filled in. @param {Phrase} phrase @param {Record<string, Child | number>} [values] */
+  say(phrase, values = {}) {
+    const [language, catalogue] = this.#catalogues.find(([, known]) => known?.[phrase] !== undefined) ?? ["en", en];
+    const parts = String(catalogue?.[phrase]).split(/\{(\w+)\}/).map((part, place) => {
+      if (place % 2 === 0) return part;
+      const value = Object.hasOwn(values, part) ? values[part] : `{${part}}`;
+      return typeof value === "number" ? this.number(value) : value;
+    });
+    return this.#marked(language, parts);
+  }
+
+  /** Survey text. @param {Translations} translations @param {(text: string) => Child} [render] */
+  text(translations, render = (text) => text) {
+    const { language: own } = this;
+    const language = [own, baseOf(own)].find((code) => Object.hasOwn(translations, code)) ?? Object.keys(translations)[0];
+    return this.#marked(language ?? own, render(String(translations[language] ?? "")));
+  }
+
+  /** A longer survey text, whose web addresses become links. @param {Translations | undefined} translations */
+  prose(translations) {
+    /** @param {string} text */
+    const linked = (text) =>
+      text
+        .split(/(https?:\/\/[^\s<>"]*[\w/=#-])/)
+        .map((part, place) => (place % 2 ? h("a", { href: part, target: "_blank", rel: "noreferrer" }, part) : part));
+    return translations && h("p", { class: "prose" }, this.text(translations, linked));
+  }
+
+  /** Text that fell back on another language says so, for screen readers and direction. @param {string} language @param {Child} content */
+  #marked(language, content) {
+    return h("span", language === this.language ? {} : { lang: language, dir: directionOf(language) }, content);
+  }
+}

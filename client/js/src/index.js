@@ -1,0 +1,22 @@
+// Randomize survey answers on the respondent's device.
+
+export { Client } from "./client.js";
+export {
+  BudgetExceeded,
+  DeniableError,
+  InvalidAnswer,
+  InvalidDesign,
+  InvalidInput,
+  InvalidReport,
+  Refused,
+  Unreachable,
+} from "./errors.js";
+export { Question, translate } from "./questions.js";
+export { Report } from "./report.js";
+export { memoryStorage } from "./storage.js";
+export { Survey } from "./survey.js";
+
+/** @typedef {import("./survey.js").Answers} Answers */
+/** @typedef {import("./client.js").ClientOptions} ClientOptions */
+/** @typedef {import("./storage.js").LedgerStorage} LedgerStorage */
+/** @typedef {import("./client.js").Receipt} Receipt */
