@@ -11,10 +11,30 @@ if TYPE_CHECKING:
     from .designer import load_survey as load_survey
     from .estimates import estimate as estimate
     from .explanation import explain as explain
+    from .inference.crosstabs import crosstab as crosstab
+    from .inference.differences import compare as compare
+    from .inference.sequences import confidence_sequence as confidence_sequence
+    from .inference.shares import prevalence as prevalence
+    from .inference.shares import share as share
     from .randomize import randomize_table as randomize_table
     from .report_table import ReportTable as ReportTable
+    from .studies.designs import Design as Design
+    from .studies.designs import parse_design as parse_design
+    from .studies.responses import DesignByRow as DesignByRow
+    from .studies.study import Study as Study
+    from .studies.study import read_study as read_study
 
 _MODULES = {
+    "Design": "studies.designs",
+    "DesignByRow": "studies.responses",
+    "Study": "studies.study",
+    "compare": "inference.differences",
+    "confidence_sequence": "inference.sequences",
+    "crosstab": "inference.crosstabs",
+    "parse_design": "studies.designs",
+    "prevalence": "inference.shares",
+    "read_study": "studies.study",
+    "share": "inference.shares",
     "Counts": "counts",
     "ReportTable": "report_table",
     "estimate": "estimates",

@@ -22,7 +22,7 @@ _NUMBER = re.compile(
     rf"(?P<top>[+-]?{_DECIMAL})\s*(/\s*(?P<bottom>{_DECIMAL})|(?P<percent>%))?", re.IGNORECASE
 )
 # Lets a row be typed as 0.333,0.333,0.333.
-_ROW_TOLERANCE = Fraction(2, 1000)
+_ROW_TOLERANCE = 0.002
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Design:
         if len({label.casefold() for label in labels}) != len(rows) or len(labels) != len(rows):
             raise InvalidInput(f'design "{name}": each row needs a name of its own')
         for label, row in zip(labels, rows, strict=True):
-            if abs(sum(row) - 1) > _ROW_TOLERANCE:
+            if abs(float(sum(row)) - 1) > _ROW_TOLERANCE:
                 raise InvalidInput(
                     f'design "{name}": the row of "{label}" adds up to {float(sum(row)):g}, not 1; '
                     "each row holds one true value's chances of every response"

@@ -1,0 +1,1 @@
+"""Estimates and tests on a study: shares, cross-tables, comparisons, sequences and diagnostics."""

@@ -1,0 +1,119 @@
+"""Cross-tables of two or three questions."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from deniable_client import InvalidInput
+from deniable_client.questions import Variable
+
+from ..estimates import Table
+from ..intervals import Floats, bonferroni, check_confidence, nearest_distribution
+from ..studies.layouts import cell_factors
+from ..studies.study import StudySource, as_study
+from ..studies.tally import Tally
+from ..text_table import Result, Row, format_table
+from ..variable_estimates import FIGURES, Figures
+from . import association
+from .statistic import Ratio, RowMeans
+
+LABELS = (("question", "answer"), ("question_2", "answer_2"), ("question_3", "answer_3"))
+
+
+def crosstab(
+    data: StudySource, *questions: str, confidence: float = 0.95, simultaneous: bool = False
+) -> "Crosstab":
+    """The share of respondents with each combination of true answers to two or three questions.
+
+    A plain column, or a survey's `group`, may be among them. With `simultaneous`, all the intervals of a
+    table hold together.
+    """
+    if not 2 <= len(questions) <= len(LABELS):
+        raise InvalidInput("a cross-table takes two or three questions")
+    tally = Tally(as_study(data), questions)
+    refuse_rounded_numbers(tally.variables)
+    return Crosstab(tally, check_confidence(confidence), simultaneous)
+
+
+def refuse_rounded_numbers(variables: Sequence[Variable]) -> None:
+    for variable in variables:
+        if variable.is_rounded_number:
+            raise InvalidInput(f'"{variable.id}" is a number without bins, so only its mean can be estimated')
+
+
+class Crosstab(Result):
+    def __init__(self, tally: Tally, confidence: float, simultaneous: bool) -> None:
+        self.tally, self.variables, self.n, self.confidence = tally, tally.variables, tally.n, confidence
+        self._possible = tally.study.possible(tally.variables)
+        self._kept = self._possible.ravel()
+        self._factors = [factor[self._kept] for factor in cell_factors(tally.shape)]
+        self._level = bonferroni(confidence, int(self._kept.sum())) if simultaneous else confidence
+
+    @cached_property
+    def _shares(self) -> RowMeans:
+        return RowMeans(self.tally, self._factors)
+
+    @cached_property
+    def _constrained(self) -> Floats:
+        table = np.zeros(self.tally.shape)
+        table[self._possible] = nearest_distribution(self._shares.estimate) if self.n else 0
+        return table
+
+    def rows(self) -> list[Row]:
+        """A row for each combination that skip logic allows, as a share of the reports that carry all."""
+        constrained = self._constrained[self._possible]
+        return self._rows(Figures.of(self._shares, constrained, self._level) if self.n else None)
+
+    def conditional(self, *given: str) -> Table:
+        """The same rows, as shares of those with the row's answers to `given`: by default the first."""
+        axes = self._axes(given or [self.variables[0].id])
+        free = [axis for axis in range(len(self.variables)) if axis not in axes]
+        if not free:
+            raise InvalidInput("conditional shares need a question that is not given")
+        if not self.n:
+            return Table(self._rows(None))
+        whole = self._constrained.sum(axis=tuple(free), keepdims=True)
+        constrained = (self._constrained / np.where(whole > 0, whole, np.nan))[self._possible]
+        fixed = [f if axis in axes else np.ones_like(f) for axis, f in enumerate(self._factors)]
+        ratio = Ratio.within(self.tally, self._factors, fixed)
+        return Table(self._rows(Figures.of(ratio, constrained, self._level)))
+
+    def independence(self) -> Table:
+        """An approximate test that the true answers are independent, among those who answered all."""
+        return Table([association.independence(self._shares, self._possible, self._constrained)])
+
+    def correlation(self) -> Table:
+        """Pearson's correlation of each two true answers that have an order, with an approximate interval."""
+        return Table(association.correlations(self.tally, self.confidence))
+
+    def summary(self) -> str:
+        names, last = [variable.id for variable in self.variables], len(self.variables)
+        heading = (
+            f"{' by '.join(names)}: shares of {self.n:,} reports, with {100 * self._level:.4g}% intervals"
+        )
+        brief = [
+            {f"{name}:": row[answer] for name, (_, answer) in zip(names, LABELS[:last], strict=True)}
+            | {name: row[name] for name in FIGURES}
+            for row in self.rows()
+        ]
+        return f"{heading}\n{format_table(brief)}"
+
+    def _axes(self, names: Sequence[str]) -> list[int]:
+        own = [variable.id for variable in self.variables]
+        wanted = [self.tally.study.variable(name).id for name in names]
+        if other := next((name for name in wanted if name not in own), None):
+            raise InvalidInput(f'"{other}" is not in this cross-table')
+        return [own.index(name) for name in wanted]
+
+    def _rows(self, figures: Figures | None) -> list[Row]:
+        cells = np.argwhere(self._possible).tolist()
+        numbers: list[Any] = figures.by_row() if figures else [dict.fromkeys(FIGURES)] * len(cells)
+        rows = []
+        for cell, own in zip(cells, numbers, strict=True):
+            row: Row = {}
+            for (question, answer), variable, place in zip(LABELS, self.variables, cell, strict=False):
+                row |= {question: variable.id, answer: variable.values[place]}
+            rows.append(row | {"n": self.n, **own, "confidence": self._level})
+        return rows
