@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from .inference.sequences import confidence_sequence as confidence_sequence
     from .inference.shares import prevalence as prevalence
     from .inference.shares import share as share
+    from .models.newton import NoFit as NoFit
+    from .models.regression import regress as regress
+    from .files import read_table as read_table
+    from .files.exports import read_reports as read_reports
+    from .files.exports import save_reports as save_reports
+    from .files.exports import save_results as save_results
     from .randomize import randomize_table as randomize_table
     from .report_table import ReportTable as ReportTable
     from .studies.designs import Design as Design
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
     from .studies.responses import DesignByRow as DesignByRow
     from .studies.study import Study as Study
     from .studies.study import read_study as read_study
+    from .xlsform import import_xlsform as import_xlsform
 
 _MODULES = {
     "Design": "studies.designs",
@@ -34,6 +41,8 @@ _MODULES = {
     "parse_design": "studies.designs",
     "prevalence": "inference.shares",
     "read_study": "studies.study",
+    "regress": "models.regression",
+    "NoFit": "models.newton",
     "share": "inference.shares",
     "Counts": "counts",
     "ReportTable": "report_table",
@@ -41,6 +50,11 @@ _MODULES = {
     "explain": "explanation",
     "load_survey": "designer",
     "randomize_table": "randomize",
+    "read_reports": "files.exports",
+    "read_table": "files",
+    "save_reports": "files.exports",
+    "save_results": "files.exports",
+    "import_xlsform": "xlsform",
 }
 __all__ = list(_MODULES)
 

@@ -90,7 +90,8 @@ def _runs(series: Series, names: list[str], log_x: bool, log_y: bool) -> list[li
     if any(len(own) != len(series.x) for own in (series.y, *bounds)):
         raise InvalidInput(f'series "{series.name}": x, y and any band need the same length')
     points: list[_Point | None] = []
-    for place, given in enumerate(series.x):
+    for place in range(len(series.x)):
+        given = series.x[place]
         x = names.index(given) if isinstance(given, str) else given
         y, low, high = series.y[place], bounds[0][place], bounds[1][place]
         if y is None or not math.isfinite(x + y) or (log_x and x <= 0) or (log_y and y <= 0):

@@ -17,8 +17,14 @@ MAX_CELLS = 100_000_000
 
 
 class Workbook:
-    def __init__(self, data: bytes, source: str, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) -> None:
-        self.source = source
+    def __init__(
+        self,
+        data: bytes,
+        source: str,
+        max_unpacked_bytes: int = MAX_UNPACKED_BYTES,
+        max_cells: int = MAX_CELLS,
+    ) -> None:
+        self.source, self._max_cells = source, max_cells
         try:
             if data.startswith(b"PK"):
                 with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -42,8 +48,8 @@ class Workbook:
         """The cells from A1 on, so that a row's index gives its number."""
         try:
             sheet = self._book.get_sheet_by_name(name)
-            if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
-                raise InvalidInput(f'{self.source}: sheet "{name}" spans more than {MAX_CELLS:,} cells')
+            if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > self._max_cells:
+                raise InvalidInput(f'{self.source}: sheet "{name}" spans more than {self._max_cells:,} cells')
             return sheet.to_python(skip_empty_area=False, nrows=limit)
         except CalamineError as error:
             raise self._unreadable(error) from None

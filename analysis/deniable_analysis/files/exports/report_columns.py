@@ -75,7 +75,7 @@ class ReportColumns:
     def table(self, contents: Bytes) -> ReportTable:
         if not self.survey.groups:
             return ReportTable.from_bytes(self.survey, contents)
-        groups = contents[:, 0].astype(np.uint16) << 8 | contents[:, 1]
+        groups = np.ascontiguousarray(contents[:, :_GROUP_BYTES]).view(">u2").ravel().astype(np.uint16)
         if (unknown := groups >= len(self.survey.groups)).any():
             raise InvalidInput(f"report {unknown.argmax() + 1}: its group is not one of the survey's")
         return ReportTable.from_bytes(self.survey, contents[:, _GROUP_BYTES:], groups)
@@ -117,7 +117,7 @@ def decode(texts: NDArray[np.bytes_], length: int) -> tuple[Bytes, NDArray[np.bo
     wrong = (letters[:, 0] | 32 != ord("x")) | (letters[:, width] != 0)
     if digits.size and digits.max() > 15:
         wrong |= (digits > 15).any(axis=1)
-    return digits[:, ::2] << 4 | digits[:, 1::2], wrong
+    return np.asarray(digits[:, ::2] << 4 | digits[:, 1::2], np.uint8), wrong
 
 
 def design_pieces(survey: Survey, length: int) -> list[str]:
