@@ -7,10 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .audits import audit as audit
     from .counts import Counts as Counts
     from .designer import load_survey as load_survey
     from .estimates import estimate as estimate
     from .explanation import explain as explain
+    from .files import read_table as read_table
+    from .files.exports import read_reports as read_reports
+    from .files.exports import save_reports as save_reports
+    from .files.exports import save_results as save_results
     from .inference.crosstabs import crosstab as crosstab
     from .inference.differences import compare as compare
     from .inference.sequences import confidence_sequence as confidence_sequence
@@ -18,12 +23,10 @@ if TYPE_CHECKING:
     from .inference.shares import share as share
     from .models.newton import NoFit as NoFit
     from .models.regression import regress as regress
-    from .files import read_table as read_table
-    from .files.exports import read_reports as read_reports
-    from .files.exports import save_reports as save_reports
-    from .files.exports import save_results as save_results
+    from .planner import plan as plan
     from .randomize import randomize_table as randomize_table
     from .report_table import ReportTable as ReportTable
+    from .simulator import simulate as simulate
     from .studies.designs import Design as Design
     from .studies.designs import parse_design as parse_design
     from .studies.responses import DesignByRow as DesignByRow
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
     from .xlsform import import_xlsform as import_xlsform
 
 _MODULES = {
+    "audit": "audits",
     "Design": "studies.designs",
     "DesignByRow": "studies.responses",
     "Study": "studies.study",
@@ -49,6 +53,8 @@ _MODULES = {
     "estimate": "estimates",
     "explain": "explanation",
     "load_survey": "designer",
+    "plan": "planner",
+    "simulate": "simulator",
     "randomize_table": "randomize",
     "read_reports": "files.exports",
     "read_table": "files",

@@ -17,6 +17,7 @@ from deniable_client.errors import InvalidDesign, InvalidInput
 from deniable_client.questions import MAX_VARIABLES, Question, Variable, variables_of
 from deniable_client.survey import FORMAT
 
+from ..javascript import interface_phrases
 from .fields import Fields, suggestion
 from .question_entry import QUESTION_KEYS, pinned_ratio, published_question
 
@@ -26,6 +27,7 @@ MAX_LANGUAGES = 100
 DEFAULT_EPSILON_TOTAL = 11
 DEFAULT_EPSILON_PER_ANSWER = math.log(3)
 SURVEY_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_PLACEHOLDER = re.compile(r"\{\w+\}")
 PAGE_TEXTS = ("description", "consent", "support", "closing")
 SURVEY_KEYS = (
     *("id", "title", "language", "questions", "sections", "groups", "access", "hide_follow_ups"),
@@ -167,12 +169,18 @@ def _interface(top: Fields) -> dict[str, dict[str, str]]:
     catalogues = top.table["interface"]
     if not isinstance(catalogues, Mapping) or not all(isinstance(c, Mapping) for c in catalogues.values()):
         top.fail("interface needs a table for each language, such as [interface.en]")
-    return {
-        top.language(code, "interface"): {
-            key: top.plain_text(text, f"interface.{code}.{key}") for key, text in catalogue.items()
-        }
-        for code, catalogue in catalogues.items()
-    }
+    return {top.language(code, "interface"): _phrases(top, code, own) for code, own in catalogues.items()}
+
+
+def _phrases(top: Fields, language: str, catalogue: Mapping[str, Any]) -> dict[str, str]:
+    english = interface_phrases()
+    fields = Fields(catalogue, f"{top.place}, interface.{language}", english, top.languages)
+    phrases = {key: fields.plain_text(text, key) for key, text in fields.table.items()}
+    for key, text in phrases.items():
+        allowed = _PLACEHOLDER.findall(english[key])
+        if unknown := [name for name in _PLACEHOLDER.findall(text) if name not in allowed]:
+            fields.fail(f"{key} has no {unknown[0]} to fill in; {suggestion(unknown[0], allowed)}")
+    return phrases
 
 
 def _sections(top: Fields, questions: list[dict[str, Any]]) -> list[dict[str, Any]]:

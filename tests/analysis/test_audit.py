@@ -1,0 +1,121 @@
+import json
+import math
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from deniable_analysis import audit
+from deniable_analysis.audits.clients import javascript_client, python_client
+from deniable_analysis.audits.contrasts import contrasts_of
+from deniable_analysis.javascript import SOURCES
+from deniable_client import DeniableError
+from deniable_server.cli import main
+from surveys import document, every_mechanism, make_survey, question, with_design
+
+LN3 = math.log(3)
+# So that an honest client fails by chance far less than once in a million runs.
+SURE = 1 - 1e-8
+THREE = [question(name) for name in "abc"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    file = tmp_path / "campus.json"
+    file.write_text(json.dumps(document()))
+    return lambda *options: CliRunner().invoke(main, ["audit", str(file), *options])
+
+
+def test_two_coins_land_within_a_tenth_below_ln_3_in_both_clients(run):
+    result = run("--json", "--draws", "120000", "--confidence", str(SURE))
+    found = json.loads(result.stdout)
+    assert (result.exit_code, found["stated_epsilon"]) == (0, pytest.approx(LN3))
+    assert [own["client"] for own in found["clients"]] == ["python", "javascript"]
+    assert all(0.9 * LN3 < own["measured_epsilon"] <= LN3 for own in found["clients"])
+
+
+def test_the_defaults_are_as_close_and_say_when_node_is_missing(run, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    result = run("--json")
+    found = json.loads(result.stdout)
+    assert found["confidence"] == 0.99 and 0.9 * LN3 < found["measured_epsilon"] < 1.05 * LN3
+    assert "JavaScript client was not audited" in result.stderr
+
+
+def test_the_strongest_contrast_of_each_answer_is_its_stated_epsilon():
+    survey = every_mechanism()
+    strongest = dict.fromkeys(survey.variables, 0)
+    for contrast in contrasts_of(survey):
+        strongest[contrast.variable] = max(strongest[contrast.variable], contrast.epsilon)
+    assert strongest == pytest.approx(survey.epsilons)
+
+
+def test_a_gate_is_measured_together_with_its_follow_up():
+    gated = [*THREE, question("d", applies_if={"b": "no"})]
+    survey = with_design(gated, [[([name], 1, (3, 1)) for name in "abcd"]], groups=["north"])
+    result = audit(survey, draws=20_000, confidence=SURE, clients={"python": python_client(survey)})
+    assert result.passed and result.rows()[0]["question"] == "b" and result.measured_epsilon > 1.5 * LN3
+
+
+def audit_of(survey, draw):
+    return audit(survey, draws=10_000, clients={"broken": draw})
+
+
+def test_a_wrong_probability_on_one_question_is_exposed():
+    careless = make_survey(*THREE[:2], question("c", advantage=0.32))
+    result = audit_of(make_survey(*THREE), python_client(careless))
+    assert not result.passed and result.rows()[0]["question"] == "c" and "FAILED" in repr(result)
+
+
+def rewritten(survey, change):
+    honest = python_client(survey)
+    return lambda answers, *rest: [change(json.loads(text), answers) for text in honest(answers, *rest)]
+
+
+@pytest.mark.parametrize("place", [3, 7])
+def test_a_bit_that_is_never_flipped_is_exposed(place):
+    survey = with_design([question("q", "choice", choices=list("abcdefgh"))], [[(["q"], 2, (3, 1))]])
+
+    def stuck(report, answers):
+        bit = 128 >> place
+        mask = int(report["bits"], 16) & ~bit | bit * (answers["q"] == "abcdefgh"[place])
+        return json.dumps(report | {"bits": f"{mask:02x}"})
+
+    assert audit_of(survey, rewritten(survey, stuck)).measured_epsilon > 5
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda report, yes: json.dumps(report) + " " * yes,
+        lambda report, yes: json.dumps(report, sort_keys=yes),
+        lambda report, yes: json.dumps(report | {"id": f"{int(report['id'], 16) & ~1 | yes:032x}"}),
+    ],
+    ids=["length", "order of keys", "last bit of the id"],
+)
+def test_an_encoding_that_depends_on_the_answer_is_exposed(encode):
+    survey = make_survey(*THREE)
+    result = audit_of(
+        survey, rewritten(survey, lambda report, answers: encode(report, answers["b"] == "yes"))
+    )
+    assert result.measured_epsilon > 4 and result.rows()[0]["question"] == "b"
+
+
+@pytest.mark.parametrize("fault", ["- keepWeight - 1;", "- ;"])
+def test_a_broken_javascript_client_is_exposed(tmp_path, fault):
+    shutil.copytree(SOURCES, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "package.json").write_text('{"type": "module"}')
+    source = (SOURCES / "randomizer.js").read_text()
+    (tmp_path / "randomizer.js").write_text(source.replace("- keepWeight;", fault))
+    survey = make_survey(question("a", advantage=0.2))
+    with javascript_client(survey, shutil.which("node"), tmp_path / "index.js") as draw:
+        if "keepWeight" in fault:
+            assert not audit_of(survey, draw).passed
+        else:
+            with pytest.raises(DeniableError, match="JavaScript client stopped"):
+                audit_of(survey, draw)
+
+
+def test_too_few_draws_are_refused(run):
+    result = run("--draws", "5")
+    assert result.exit_code == 1 and "draws must be from 1,000" in result.stderr
