@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .audits import audit as audit
     from .counts import Counts as Counts
+    from .curator import Curator as Curator
+    from .curator.survey_rows import synthesize_survey as synthesize_survey
     from .designer import load_survey as load_survey
     from .estimates import estimate as estimate
     from .explanation import explain as explain
@@ -49,6 +51,8 @@ _MODULES = {
     "NoFit": "models.newton",
     "share": "inference.shares",
     "Counts": "counts",
+    "Curator": "curator",
+    "synthesize_survey": "curator.survey_rows",
     "ReportTable": "report_table",
     "estimate": "estimates",
     "explain": "explanation",

@@ -1,0 +1,136 @@
+"""Private cells, each read on its own.
+
+The usual column readers guess from a whole column and name the rows that they cannot read. Here one row
+must not change how another is read, and no cell may raise an error, because either would leak for free.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deniable_client import InvalidInput
+
+from ..files import Column
+from ..files.cells import MISSING_WORDS, NO_WORDS, YES_WORDS, cell_text, parse_number, value_key
+from ..intervals import Floats
+
+Key = float | str
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.int32]
+
+_TRUTHS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_ANSWERS = dict.fromkeys(YES_WORDS, 1.0) | dict.fromkeys(NO_WORDS, 0.0)
+
+
+def read_number(text: str, decimal: str) -> float:
+    """The number in a text, or NaN. The decimal mark only settles texts such as 1,234 that allow either."""
+    if decimal == "," and (number := parse_number(text, ",")) is not None:
+        return number
+    try:
+        return float(text)
+    except ValueError:
+        readings = (parse_number(text, mark) for mark in ".,")
+        return next((own for own in readings if own is not None), _TRUTHS.get(text.casefold(), math.nan))
+
+
+class Cells:
+    """One column. `decimal` is None where the file's layout leaves the mark open."""
+
+    def __init__(self, column: Column, decimal: str | None) -> None:
+        self.name, self._decimal = column.name, decimal
+        if decimal == "," and column.raw.dtype.kind in "fO":
+            # A cell that is already a number has no thousands mark.
+            cells = column.raw.tolist()
+            texts = (cell_text(own).replace(".", ",") if isinstance(own, float) else own for own in cells)
+            column = replace(column, raw=np.fromiter(texts, object, len(cells)))
+        self._column = column
+        self._missing_codes = {self._plain_key(code) for code in column.missing_codes}
+
+    def check_numeric(self) -> None:
+        """Refuse, from the layout alone, to read numbers whose marks could mean two things."""
+        if self._decimal is None:
+            raise InvalidInput(
+                f'column "{self.name}": with semicolons between cells, 1,234 and 1.234 are ambiguous; '
+                'name the decimal mark with --decimal "," or --decimal "."'
+            )
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN where a cell holds no number. Yes and no are 1 and 0."""
+        if (numbers := self._plain_numbers) is not None:
+            return numbers
+        by_text = [key if isinstance(key, float) else _ANSWERS.get(key, math.nan) for key in self._keys]
+        return np.array(by_text, float)[self._column.texts()[1]]
+
+    def codes(self, values: Sequence[object]) -> Codes:
+        """Each row's place in `values`, or `len(values)` if it holds none of them."""
+        return self._code_of_each_text(values)[self._column.texts()[1]]
+
+    def counts(self, values: Sequence[object]) -> NDArray[np.int64]:
+        """How many rows have each code."""
+        by_code = np.bincount(self._code_of_each_text(values), self._rows_with_each_text, len(values) + 1)
+        return by_code.astype(np.int64)
+
+    def among(self, values: Sequence[object]) -> Mask:
+        if self._column.raw.dtype.kind not in "biuf" or self._column.labels or self._missing_codes:
+            return np.asarray(self._code_of_each_text(values) < len(values))[self._column.texts()[1]]
+        found = np.zeros(len(self._column), bool)
+        for key in self.keys_of(values):
+            if isinstance(key, float):
+                found |= self.numbers == key
+            elif not key:
+                found |= np.isnan(self.numbers)
+        return found
+
+    def keys_of(self, values: Iterable[object]) -> list[Key]:
+        """Equal for values that differ only in letter case, spacing or the way that a number is written."""
+        return [self._plain_key(cell_text(value)) for value in values]
+
+    def _plain_key(self, text: str) -> Key:
+        number = read_number(text, self._decimal or ".")
+        if not math.isnan(number):
+            return number
+        # Whether an empty cell arrives as None or as NaN depends on the other cells.
+        return "" if text.casefold() in ("nan", "+nan", "-nan", "<na>", "nat") else value_key(text)
+
+    @cached_property
+    def _keys(self) -> list[Key]:
+        return ["" if key in self._missing_codes else key for key in self.keys_of(self._column.texts()[0])]
+
+    @cached_property
+    def _rows_with_each_text(self) -> NDArray[np.intp]:
+        texts, places = self._column.texts()
+        return np.bincount(places, minlength=len(texts))
+
+    def _code_of_each_text(self, values: Sequence[object]) -> Codes:
+        known = {key: code for code, key in enumerate(self.keys_of(values))}
+        for code, value in enumerate(values):
+            word = cell_text(value).casefold()
+            synonyms = [own for own in _ANSWERS if _ANSWERS[own] == _TRUTHS[word]] if word in _TRUTHS else []
+            for key in self.keys_of(synonyms if word else MISSING_WORDS):
+                known.setdefault(key, code)
+        codes = [known.get(key, len(values)) for key in self._keys]
+        if labels := self._column.labels:
+            by_label = self.keys_of(labels.get(text, text) for text in self._column.texts()[0])
+            codes = [known.get(key, code) for key, code in zip(by_label, codes, strict=True)]
+        return np.array(codes, np.int32)
+
+    @cached_property
+    def _plain_numbers(self) -> Floats | None:
+        """A quicker way to the same numbers: numpy reads bytes with `float`, as `read_number` does."""
+        raw = self._column.raw
+        if raw.dtype.kind == "S" and self._decimal != ",":
+            raw = np.where((raw == b"") | (raw == b"NA"), b"nan", raw)
+        elif raw.dtype.kind not in "biuf":
+            return None
+        try:
+            with np.errstate(all="ignore"):
+                numbers = raw.astype(float, copy=False)
+        except ValueError:
+            return None
+        codes = [code for code in self._missing_codes if isinstance(code, float)]
+        return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers

@@ -1,0 +1,123 @@
+"""Declared categories, bins and bounds. None is ever read from the rows."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deniable_client import InvalidInput
+
+from ..files.cells import cell_text
+from .cells import Cells, Codes, Mask
+from .noise import Integers
+from .private_table import PrivateTable
+
+MAX_VALUES = 100_000
+MAX_BOUND = 1e100
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Edges of bins. Each bin holds its lower edge, and the last also its upper one."""
+
+    edges: Sequence[float]
+
+
+# Each column's categories or bins.
+Domain = Mapping[str, Iterable[object] | Bins]
+
+
+def rising_numbers(values: Iterable[float], name: str, fewest: int) -> list[float]:
+    try:
+        numbers = [float(value) for value in values]
+    except (TypeError, ValueError):
+        numbers = []
+    rising = all(low < high for low, high in pairwise(numbers)) and not any(map(math.isnan, numbers))
+    if isinstance(values, str) or not rising or not fewest <= len(numbers) <= MAX_VALUES:
+        raise InvalidInput(f"{name} must be {fewest} to {MAX_VALUES:,} numbers, each above the one before")
+    return numbers
+
+
+def check_bounds(bounds: Any) -> tuple[float, float]:
+    try:
+        low, high = map(float, bounds)
+    except (TypeError, ValueError):
+        raise InvalidInput("bounds must be two numbers, the minimum and the maximum") from None
+    if not (-MAX_BOUND <= low < high <= MAX_BOUND and high - low >= 1 / MAX_BOUND):
+        raise InvalidInput(
+            f"the minimum must be below the maximum, and both finite, not {low:g} and {high:g}"
+        )
+    return low, high
+
+
+def numeric_columns(table: PrivateTable, names: Iterable[str]) -> list[Cells]:
+    columns = distinct_columns(table, names)
+    for cells in columns:
+        cells.check_numeric()
+    return columns
+
+
+def distinct_columns(table: PrivateTable, names: Iterable[str]) -> list[Cells]:
+    columns = [table[name] for name in ([names] if isinstance(names, str) else names)]
+    if not columns or len(set(columns)) < len(columns):
+        raise InvalidInput("name at least one column, and each only once")
+    return columns
+
+
+def selected(values: NDArray[Any], rows: Mask | None) -> NDArray[Any]:
+    return values if rows is None else values.compress(rows)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A column's declared values. A row that holds none of them gets the code `len(labels)`."""
+
+    cells: Cells
+    labels: Sequence[Any]
+    edges: Sequence[float] | None = None
+
+    @classmethod
+    def declared(cls, cells: Cells, values: Iterable[object] | Bins) -> "Axis":
+        if isinstance(values, Bins):
+            cells.check_numeric()
+            edges = rising_numbers(values.edges, f'the edges of "{cells.name}"', 2)
+            return cls(
+                cells, [f"{cell_text(low)} to {cell_text(high)}" for low, high in pairwise(edges)], edges
+            )
+        given = [] if isinstance(values, str) or not isinstance(values, Iterable) else values
+        labels = [value.item() if isinstance(value, np.generic) else value for value in given]
+        if not 0 < len(labels) <= MAX_VALUES:
+            raise InvalidInput(f'"{cells.name}" needs a list of 1 to {MAX_VALUES:,} categories')
+        places = {key: place for place, key in enumerate(cells.keys_of(labels))}
+        if len(places) < len(labels):
+            twice = labels[min(set(range(len(labels))) - set(places.values()))]
+            raise InvalidInput(f'"{cells.name}": the category "{twice}" is declared twice')
+        return cls(cells, labels)
+
+    def codes(self, rows: Mask | None) -> Codes:
+        if self.edges is None:
+            return selected(self.cells.codes(self.labels), rows)
+        numbers = selected(self.cells.numbers, rows)
+        codes: Codes = np.searchsorted(self.edges[1:-1], numbers, "right").astype(np.int32)
+        codes[~((numbers >= self.edges[0]) & (numbers <= self.edges[-1]))] = len(self.labels)
+        return codes
+
+    def counts(self, rows: Mask | None) -> Integers:
+        """How many rows have each code."""
+        if self.edges is not None:
+            numbers = selected(self.cells.numbers, rows)
+            inside = np.histogram(numbers, self.edges)[0]
+            return np.append(inside, len(numbers) - inside.sum())
+        if rows is None:
+            return self.cells.counts(self.labels)
+        return np.bincount(self.codes(rows), minlength=len(self.labels) + 1)
+
+
+def axes_of(table: PrivateTable, domain: Domain) -> list[Axis]:
+    if not isinstance(domain, Mapping) or not domain:
+        raise InvalidInput("declare the categories or bins of at least one column")
+    return list(map(Axis.declared, distinct_columns(table, domain), domain.values()))

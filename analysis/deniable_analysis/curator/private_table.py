@@ -1,0 +1,60 @@
+"""A table of true rows. Its layout and its column names are public, and nothing else is."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict, Unpack
+
+from deniable_client import InvalidInput
+
+from ..files import DataTable, TableSource, read_table
+from .cells import Cells
+
+
+class CellReading(TypedDict, total=False):
+    missing: Iterable[str | float]
+    decimal: str | None
+
+
+class Reading(CellReading, total=False):
+    sheet: str | None
+    encoding: str | None
+
+
+def find_layout(path: TableSource, **reading: Unpack[Reading]) -> dict[str, Any]:
+    """Let the reader guess once, and keep its guesses, so that no row added later can change them."""
+    missing = reading.get("missing", ())
+    codes = list(map(str, [missing] if isinstance(missing, str | int | float) else missing))
+    table = read_table(path, **reading | {"missing": codes})
+    return {"file": table.layout, "columns": table.names, "missing": codes, "decimal": reading.get("decimal")}
+
+
+class PrivateTable:
+    def __init__(self, table: DataTable, decimal: str | None = ".") -> None:
+        self._table, self._decimal, self.names = table, decimal, table.names
+        self._columns: dict[int, Cells] = {}
+
+    @classmethod
+    def read(
+        cls, source: TableSource, layout: Mapping[str, Any], **reading: Unpack[CellReading]
+    ) -> "PrivateTable":
+        decimal = reading.get("decimal") or layout["decimal"]
+        missing = reading.get("missing") or layout["missing"]
+        table = read_table(source, layout=layout["file"], missing=missing, decimal=decimal)
+        # Under another layout, a row of data could be taken for the names, and be shown in a message.
+        if not set(layout["columns"]) <= set(table.names):
+            raise InvalidInput(
+                f"{table.source} no longer has the columns or the layout that its ledger knows; "
+                "if it was saved another way, run `deniable curator reread`"
+            )
+        return cls(table, decimal or (None if layout["file"].get("separator") == ";" else "."))
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._table
+
+    def __getitem__(self, name: object) -> Cells:
+        column = self._table[str(name)]
+        if id(column) not in self._columns:
+            self._columns[id(column)] = Cells(column, self._decimal)
+        return self._columns[id(column)]
