@@ -65,4 +65,4 @@ def _respond(status: int, code: str, cause: object) -> Response:
 
 
 def _wants_json() -> bool:
-    return request.path.startswith((API_PREFIX, "/healthz"))
+    return request.path.startswith((API_PREFIX, "/healthz", "/metrics"))

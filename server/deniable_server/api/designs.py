@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
+from deniable_analysis import xlsform
 from deniable_analysis.explanation import (
     DEFAULT_RESPONDENTS,
     AnswerExplanation,
@@ -13,6 +14,7 @@ from deniable_analysis.explanation import (
     ethics_sheet,
     explain,
 )
+from deniable_analysis.starters import STARTERS, starter_document
 
 from .. import context
 from ..guard import Permission
@@ -45,6 +47,18 @@ def check_survey(query: Expected, body: Document) -> Checked:
     """Check a survey file, and get the design that it would have, with an explanation."""
     survey = documents.design(body)
     return Checked(dict(survey.document), explain(survey, query.respondents, query.confidence))
+
+
+@operation("POST", f"{PREFIX}/xlsform", Permission.MANAGE)
+def convert_xlsform(body: bytes) -> xlsform.ImportedForm:
+    """Turn an XLSForm workbook into a survey file, with a note on each row that was changed or left out."""
+    return xlsform.import_xlsform(body, "survey")
+
+
+@operation("GET", f"{PREFIX}/starters", Permission.MANAGE)
+def list_starters() -> list[Document]:
+    """Get the ready survey files to start from."""
+    return [starter_document(name) for name in STARTERS]
 
 
 @operation("GET", f"{SURVEY}/explanation", Permission.READ)

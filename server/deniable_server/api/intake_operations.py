@@ -7,6 +7,7 @@ from flask import Response
 from msgspec import Meta
 
 from ..guard import Permission
+from ..intake.limits import MAX_BATCH_REPORTS
 from .operation import SURVEY, Input, Operation
 
 
@@ -41,7 +42,7 @@ INTAKE_OPERATIONS = (
     Operation(
         *("POST", f"{SURVEY}/reports/batch", Permission.RELAY, "submit_batch", "intake"),
         "Submit many randomized reports, all or nothing. Surveys by invitation take no batches.",
-        {"body": Annotated[list[Report], Meta(max_length=10_000)], "return": BatchReceipt},
+        {"body": Annotated[list[Report], Meta(max_length=MAX_BATCH_REPORTS)], "return": BatchReceipt},
         {201: "The reports are on disk.", 200: "All of them were already there."},
     ),
     Operation(

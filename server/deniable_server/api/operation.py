@@ -17,6 +17,7 @@ from deniable_analysis.survey_file.fields import suggestion
 from deniable_client import InvalidInput
 
 from ..guard import Permission, View, requires
+from ..intake.limits import MAX_BODY_BYTES
 from ..service.documents import Document
 
 PREFIX = "/api/v1"
@@ -104,9 +105,10 @@ def _read_query(shape: type[Input]) -> Input:
 
 
 def _read_body(shape: Any) -> object:
-    data = request.get_data()
     if shape is bytes:
-        return data
+        request.max_content_length = MAX_BODY_BYTES
+        return request.get_data()
+    data = request.get_data()
     if shape == Document:
         return parse_document(data, "the request's body")
     try:

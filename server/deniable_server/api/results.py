@@ -37,7 +37,7 @@ class Selection(InGroup):
 
 
 class ResultRow(TypedDict):
-    """What cannot be computed is null."""
+    """What cannot be computed is null. The table `anytime` has its own two bounds in place of the others."""
 
     survey: NotRequired[str]
     wave: NotRequired[int]
@@ -46,14 +46,16 @@ class ResultRow(TypedDict):
     answer: str
     n: int
     estimate: float | None
-    constrained: float | None
-    std_error: float | None
-    chebyshev_low: float | None
-    chebyshev_high: float | None
-    exact_low: float | None
-    exact_high: float | None
+    constrained: NotRequired[float | None]
+    std_error: NotRequired[float | None]
+    chebyshev_low: NotRequired[float | None]
+    chebyshev_high: NotRequired[float | None]
+    exact_low: NotRequired[float | None]
+    exact_high: NotRequired[float | None]
+    anytime_low: NotRequired[float | None]
+    anytime_high: NotRequired[float | None]
     confidence: float
-    epsilon: float
+    epsilon: NotRequired[float]
 
 
 class Misfit(TypedDict):

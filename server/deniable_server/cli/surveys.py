@@ -27,7 +27,7 @@ def _closing_time(_context: click.Context, _option: click.Parameter, text: str |
     try:
         moment = datetime.fromisoformat(text.strip())
         if len(text.strip()) <= len(date.max.isoformat()):
-            moment = datetime.combine(moment, time.max)
+            moment = datetime.combine(moment, time(23, 59, 59))
         return moment.astimezone()
     except (ValueError, OverflowError):
         raise click.BadParameter("write it year first, as 2030-05-31 or 2030-05-31T17:00+02:00") from None

@@ -1,5 +1,7 @@
 """`deniable token`."""
 
+import sys
+
 import click
 import msgspec
 
@@ -27,8 +29,13 @@ def token() -> None:
 @db_option
 def create_token(name: str, role: str, survey_id: str | None, location: str) -> None:
     """Print a new token. It is stored hashed, so it cannot be shown again."""
+    name = tokens.check_name(name)
     with open_store(location, create=survey_id is None) as store:
         click.echo(tokens.create(store, OPERATOR, name, role, survey_id))
+        server = store.base_url()
+    if sys.stdout.isatty():
+        where = f"Sign in at {server}/sign-in" if server else "No server has run on this database yet"
+        note(f"Keep this token: it cannot be shown again. {where}.")
 
 
 @token.command("list")

@@ -4,10 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import tomli_w
-
 from deniable_analysis.designer import design_survey
 from deniable_analysis.survey_file import MAX_FILE_BYTES, SURVEY_ID, parse_spec
+from deniable_analysis.survey_toml import to_toml
 from deniable_client import InvalidInput, Survey
 
 MAX_DEPTH = 12
@@ -67,6 +66,6 @@ def to_file(document: Mapping[str, Any], kind: str) -> bytes:
     if kind == "json":
         return json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"
     try:
-        return tomli_w.dumps(document, multiline_strings=True).encode()
+        return to_toml(document).encode()
     except TypeError:
         raise InvalidInput("this draft has a null in a list, which TOML cannot hold; use JSON") from None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from deniable_analysis.estimates import QUARTILES, Estimates, Table, estimate
+from deniable_analysis.inference.sequences import confidence_sequence
 from deniable_analysis.text_table import Result, Row
 from deniable_client import InvalidInput
 
@@ -11,7 +12,7 @@ from ..access import Actor
 from ..store import Store
 from .surveys import waves
 
-TableName = Literal["shares", "conditional", "cumulative", "quantiles"]
+TableName = Literal["shares", "conditional", "cumulative", "quantiles", "anytime"]
 
 
 def estimates(store: Store, survey_id: str, group: str | None = None, confidence: float = 0.95) -> Estimates:
@@ -58,6 +59,8 @@ def _table(shares: Estimates, name: TableName, levels: Sequence[float]) -> Resul
             return shares.cumulative()
         case "quantiles":
             return shares.quantiles(levels or QUARTILES)
+        case "anytime":
+            return confidence_sequence(shares.counts, shares.confidence)
 
 
 def trend(

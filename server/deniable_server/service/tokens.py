@@ -29,17 +29,22 @@ class TokenSummary:
 def create(store: Store, actor: Actor, name: str, role: str, survey_id: str | None = None) -> str:
     """Returns the secret, which cannot be read again."""
     check(store, actor, Permission.ADMINISTER if survey_id is None else Permission.MANAGE, survey_id)
+    name = check_name(name)
+    if role not in ROLES:
+        raise InvalidInput(f'unknown role "{role}"; {suggestion(role, ROLES)}')
+    if survey_id is not None:
+        store.surveys.get(survey_id)
+    return store.tokens.create(name, role, survey_id)
+
+
+def check_name(name: str) -> str:
     name = name.strip()
     # A name is also the last part of an address, where a slash or only dots would mean something else.
     if not name.strip(".") or len(name) > MAX_NAME_LENGTH or not name.isprintable() or "/" in name:
         raise InvalidInput(
             f'a token needs a name of 1 to {MAX_NAME_LENGTH} characters, on one line without "/"'
         )
-    if role not in ROLES:
-        raise InvalidInput(f'unknown role "{role}"; {suggestion(role, ROLES)}')
-    if survey_id is not None:
-        store.surveys.get(survey_id)
-    return store.tokens.create(name, role, survey_id)
+    return name
 
 
 def visible(store: Store, actor: Actor) -> list[TokenSummary]:

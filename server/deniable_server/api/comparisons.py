@@ -1,0 +1,72 @@
+"""Routes for cross-tables and differences."""
+
+from typing import Annotated, Literal
+
+from flask import Response
+from msgspec import Meta
+
+from deniable_analysis.files.exports import MEDIA_TYPES, result_bytes
+from deniable_analysis.text_table import Result, Row
+
+from .. import context, guard
+from ..guard import Permission
+from ..service import comparisons
+from .operation import SURVEY, attachment, operation
+from .results import AtConfidence, InGroup
+
+# A chart is drawn for single questions only.
+_TABLE_TYPES = {kind: media_type for kind, media_type in MEDIA_TYPES.items() if kind != "svg"}
+
+
+class CrossTable(InGroup, kw_only=True):
+    question: Annotated[
+        list[str], Meta(min_length=2, max_length=3, description="Two or three ids; `group` may be one.")
+    ]
+    table: Annotated[
+        comparisons.CrossTableName, Meta(description="Conditional shares are within the first question.")
+    ] = "shares"
+
+
+class Comparison(AtConfidence):
+    between: Literal["groups", "waves"] = "groups"
+    question: Annotated[list[str] | None, Meta(description="All questions unless given.")] = None
+    reference: Annotated[str | None, Meta(description="The group or survey to subtract; else all pairs.")] = (
+        None
+    )
+    simultaneous: Annotated[bool, Meta(description="Whether all intervals hold together.")] = False
+
+
+@operation("GET", f"{SURVEY}/crosstab", Permission.READ)
+def get_crosstab(survey_id: str, query: CrossTable) -> list[Row]:
+    """Get the shares of each combination of answers, a test of independence, or correlations."""
+    return _cross_table(survey_id, query).rows()
+
+
+@operation("GET", f"{SURVEY}/crosstab.<extension>", Permission.READ, files=_TABLE_TYPES)
+def download_crosstab(survey_id: str, extension: str, query: CrossTable) -> Response:
+    """Download a cross-table."""
+    design = context.store().surveys.get(survey_id).design
+    content = result_bytes(_cross_table(survey_id, query), extension, design)
+    return attachment(content, f"{survey_id}-crosstab.{extension}", MEDIA_TYPES[extension])
+
+
+@operation("GET", f"{SURVEY}/differences", Permission.READ)
+def get_differences(survey_id: str, query: Comparison) -> list[Row]:
+    """Get the differences between groups, or between the waves that this token may read."""
+    return comparisons.differences(
+        *(context.store(), guard.signed_in(), survey_id, query.between, query.question or ()),
+        reference=query.reference,
+        confidence=query.confidence,
+        simultaneous=query.simultaneous,
+    ).rows()
+
+
+def _cross_table(survey_id: str, query: CrossTable) -> Result:
+    return comparisons.cross_table(
+        context.store(),
+        survey_id,
+        query.question,
+        query.table,
+        group=query.group,
+        confidence=query.confidence,
+    )

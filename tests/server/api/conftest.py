@@ -1,0 +1,100 @@
+import re
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from deniable_analysis import ReportTable, randomize_table
+from deniable_server import create_app
+from deniable_server.service import documents, surveys
+from deniable_server.service.sign_in import Attempts
+from deniable_server.store import open_store
+from surveys import document
+
+
+class Site:
+    """One app for all these tests, since building it is slow. Its database is put back before each."""
+
+    def __init__(self, path):
+        self.path, self.store = path, open_store(path)
+        self.app = create_app(self.store, rate_limit=0)
+        self.owner = self.store.tokens.create("admin", "owner")
+        self.start = self.snapshot()
+
+    def snapshot(self):
+        with closing(sqlite3.connect(self.path)) as live:
+            live.backup(copy := sqlite3.connect(":memory:"))
+        return copy
+
+    def restore(self, snapshot):
+        with closing(sqlite3.connect(self.path)) as live:
+            live.execute("PRAGMA synchronous = OFF")
+            snapshot.backup(live)
+        self.app.extensions["sign_in_attempts"] = Attempts()
+
+    def dump(self):
+        with closing(sqlite3.connect(self.path)) as live:
+            return list(live.iterdump())
+
+    def client(self, token=None):
+        client = self.app.test_client()
+        if token is not None:
+            client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
+        return client
+
+    def holder(self, role, survey=None):
+        return self.client(self.store.tokens.create(f"{role} of {survey}", role, survey))
+
+    def csrf_token(self, browser, page="/sign-in"):
+        return re.search(r'name="csrf_token" value="([^"]+)"', browser.get(page).text)[1]
+
+    def sign_in(self, browser, token):
+        return browser.post("/sign-in", data={"token": token, "csrf_token": self.csrf_token(browser)})
+
+    def browser(self, token):
+        """A client that is signed in by cookie."""
+        browser = self.client()
+        assert self.sign_in(browser, token).status_code == 303
+        return browser
+
+    def open(self, *questions, **keys):
+        content = document(*questions, **keys)
+        return surveys.create_open(self.store, content, documents.design(content)).design
+
+    def fill(self, survey, answers, groups=None):
+        reports = randomize_table(survey, answers, groups=groups)
+        self.store.reports.add_table(survey.id, reports)
+        return reports
+
+    def report_yes_no(self, survey, yes, no, group=None):
+        """Store exactly so many reports that say yes and no, for a survey of one yes/no question."""
+        bits = np.array([0x00] * yes + [0x80] * no, np.uint8)[:, None]
+        groups = None if group is None else np.full(yes + no, survey.groups.index(group), np.uint16)
+        self.store.reports.add_table(survey.id, ReportTable.from_bytes(survey, bits, groups))
+
+
+@pytest.fixture(scope="session")
+def shared_site(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("api") / "site.db")
+    yield site
+    site.start.close()
+    site.store.close()
+
+
+@pytest.fixture
+def site(shared_site, monkeypatch):
+    for name in ("DENIABLE_DB", "DENIABLE_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    shared_site.restore(shared_site.start)
+    return shared_site
+
+
+@pytest.fixture
+def owner(site):
+    return site.client(site.owner)
+
+
+@pytest.fixture
+def anyone(site):
+    return site.client()
