@@ -25,7 +25,7 @@ def is_mean(variable: Variable | None, answer: str) -> bool:
 
 
 def mean_range(variable: Variable) -> tuple[float, float]:
-    from .estimates import scale_points
+    from .variable_estimates import scale_points
 
     points = scale_points(variable)
     return float(points.min()), float(points.max())

@@ -58,7 +58,7 @@ class Canvas:
     """Draws with presentation attributes only, which a strict content security policy allows."""
 
     def __init__(self, for_file: bool) -> None:
-        self.for_file = for_file
+        self.for_file, self._stretches = for_file, not for_file
         self.width = FILE_WIDTH if for_file else NARROWEST
         # How far down the drawing has come.
         self.y = 0.0
@@ -66,7 +66,7 @@ class Canvas:
 
     def _x(self, fraction: float) -> str:
         # Files get plain numbers, which word processors understand too.
-        return f"{fraction * FILE_WIDTH:.1f}" if self.for_file else f"{fraction * 100:.2f}%"
+        return f"{fraction * 100:.2f}%" if self._stretches else f"{fraction * self.width:.1f}"
 
     def line(self, x1: float, y1: float, x2: float, y2: float, stroke: str = INK, **style: object) -> None:
         ends = {"x1": self._x(x1), "y1": y1, "x2": self._x(x2), "y2": y2}
@@ -101,14 +101,17 @@ class Canvas:
 
     def legend(self, entries: Sequence[tuple[str, Callable[[float, float, float], None]]]) -> None:
         """Each entry's function draws its sample from one x to another, at a y."""
-        sample = 18 / self.width
-        widest = max((text_width(name) + 30 for name, _ in entries), default=1)
-        columns = max(1, min(4, int(self.width // widest)))
-        for place, (name, draw) in enumerate(entries):
-            self.y += LINE_HEIGHT * (place % columns == 0)
-            left = place % columns / columns
-            draw(left + sample / 8, left + sample, self.y - 8)
-            self.text(left + sample, self.y - 4, "".join(wrap(name, self.width - 26, 1)), dx=6, font_size=12)
+        # A legend keeps its size, where all else stretches.
+        self._stretches, left = False, self.width
+        for name, draw in entries:
+            label = "".join(wrap(name, self.width - 24, 1))
+            room = 24 + text_width(label) * 12 / 13
+            if left + room > self.width + 1:
+                self.y, left = self.y + LINE_HEIGHT, 0
+            draw((left + 2) / self.width, (left + 16) / self.width, self.y - 8)
+            self.text((left + 21) / self.width, self.y - 4, label, font_size=12)
+            left += round(room) + 8 * self.for_file
+        self._stretches = not self.for_file
 
 
 @dataclass(frozen=True)

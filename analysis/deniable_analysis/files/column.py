@@ -1,7 +1,7 @@
 """One column of a table, read as categories, given choices, yes or no, or numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
@@ -24,6 +24,7 @@ from .distinct import Places, distinct
 
 MISSING = -1
 _UNKNOWN = -2
+_FEW_LEVELS = 12
 Words = str | float | Sequence[str | float] | None
 
 
@@ -45,8 +46,8 @@ class Column:
     labels: Mapping[str, str] = field(default_factory=dict)
     # The user's own codes for a missing answer, as value keys.
     missing_codes: frozenset[str] = frozenset()
-    # The decimal mark, where the user or the rest of the file settles it.
-    decimal: str | None = None
+    # The decimal mark in 1.234 and in 1,234, where the column does not show it. "" leaves it in doubt.
+    decimal_marks: tuple[str, str] = (".", "")
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -155,6 +156,10 @@ class Column:
         numeric = np.array([is_number(text) for text in texts], bool)
         if self.labels:
             return any(text not in self.labels for text in np.array(texts, object)[present & numeric])
+        words = [text for text, is_word in zip(texts, present & ~numeric, strict=True) if is_word]
+        if len(texts) <= _FEW_LEVELS and any(letter.isdigit() for word in words for letter in word):
+            # Such as 0, 1, 2 and "3 or more".
+            return False
         counts = np.bincount(places, minlength=len(texts))
         return bool(counts[present & numeric].sum() >= 0.8 * counts[present].sum())
 
@@ -162,6 +167,13 @@ class Column:
         """Finite numbers, with NaN where the answer is missing."""
         if self._plain_numbers is not None:
             return self._plain_numbers.copy()
+        if self.raw.dtype == object and (typed := np.array([type(cell) is float for cell in self.raw])).any():
+            # A cell that is a number already has no thousands mark, whatever the texts around it have.
+            numbers = replace(self, raw=np.where(typed, "", self.raw)).numbers()
+            numbers[typed] = replace(self, raw=np.where(typed, self.raw, np.nan).astype(float)).numbers()[
+                typed
+            ]
+            return numbers
         texts, places = self._texts
         mark = self._decimal_mark()
         parsed = [np.nan if self._is_missing(text) else parse_number(text, mark) for text in texts]
@@ -176,7 +188,9 @@ class Column:
     def _plain_numbers(self) -> NDArray[np.float64] | None:
         """The numbers, where numpy can read them without a look at each text."""
         raw = self.raw
-        if raw.dtype.kind == "S" and self.decimal != "," and b"_" not in raw.tobytes():
+        # float() reads 1_000, and takes every point for a decimal mark.
+        doubtful = b"_" if self.decimal_marks[0] == "." else b"_."
+        if raw.dtype.kind == "S" and not any(mark in raw.tobytes() for mark in doubtful):
             raw = np.where((raw == b"") | (raw == b"NA"), b"nan", raw)
         elif raw.dtype.kind not in "biuf":
             return None
@@ -197,12 +211,14 @@ class Column:
 
         if len(marks) == 2:
             refuse(marks[","], f'"{marks[","]}" has a decimal comma and "{marks["."]}" a point; use one mark')
-        if mark := next(iter(marks), self.decimal):
-            return mark
-        for text in texts:
-            if "," in text and is_number(text):
-                cure = 'say which with --decimal "," or --decimal "."'
-                refuse(text, f'the comma in "{text}" could mark decimals or thousands; {cure}')
+        if marks:
+            return next(iter(marks))
+        for mark, assumed in zip(".,", self.decimal_marks, strict=True):
+            if doubtful := next((text for text in texts if mark in text and is_number(text)), None):
+                cure = 'say which is the decimal mark with --decimal "," or --decimal "."'
+                return assumed or refuse(
+                    doubtful, f'the "{mark}" in "{doubtful}" could mark decimals or thousands; {cure}'
+                )
         return "."
 
 

@@ -1,6 +1,6 @@
-"""Where a table starts in a grid of cells: below any titles, and below Qualtrics' extra header rows."""
+"""Where the data lies in a grid of cells: below titles and headers, and above any totals."""
 
-from collections import Counter
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,11 +11,15 @@ from numpy.typing import NDArray
 
 from deniable_client.errors import InvalidInput
 
-from .cells import cell_text, is_number, name_key
+from .cells import cell_text, is_number
+from .header import find_header, qualtrics_rows
 
-HEAD_ROWS = 200
+HEAD_ROWS, FOOT_ROWS = 200, 10
 MAX_COLUMNS = 16_384
-_QUALTRICS_NAMES = {"startdate", "enddate", "responseid", "recordeddate", "durationinseconds"}
+_TOTAL = re.compile(
+    r"(grand )?(totals?|sum|summe|gesamt|somme|totale|totaal|mean|average|合計|合计):?", re.IGNORECASE
+)
+_REMARK = re.compile(r"```|(sources?|notes?|exported|generated)\b.*:.+", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,8 @@ class Sheet:
     # A longer name for each column, such as the question's text, or "".
     descriptions: Sequence[str] = ()
     value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
-    # Cells of the first rows, which may show the file's decimal mark.
-    sample: Sequence[str] = ()
+    # The first rows, which may show the file's decimal mark.
+    sample: Sequence[Sequence[str]] = ()
     # All that was guessed, as plain values.
     layout: Mapping[str, Any] = field(default_factory=dict)
 
@@ -54,8 +58,22 @@ class Layout:
     # The indexes of the row of names, and of the first row below all headers.
     header: int
     start: int
-    sample: Sequence[str] = ()
+    # The first rows of data.
+    sample: Sequence[Sequence[str]] = ()
     is_fixed: bool = False
+
+    def footer_length(self, last_rows: Sequence[Sequence[object]]) -> int:
+        """How many of the last rows are totals or remarks, and not responses."""
+        above = [row[0] for row in self.sample[: -len(last_rows)] or self.sample[:1] if row and row[0]]
+        if self.is_fixed or len(self.names) < 2 or any(map(_TOTAL.fullmatch, above)):
+            return 0
+        for count, row in enumerate(reversed(last_rows)):
+            first, *rest = map(cell_text, row)
+            figures = [cell for cell in rest if cell]
+            is_remark = _REMARK.fullmatch(first) or (" " in first and above and all(map(is_number, above)))
+            if not (all(map(is_number, figures)) if _TOTAL.fullmatch(first) else is_remark and not figures):
+                return count
+        return 0
 
     def sheet(
         self,
@@ -77,84 +95,32 @@ def find_layout(rows: Iterable[Sequence[object]], source: str, hints: Hints) -> 
     head = dict(islice(((index, row) for index, row in every if any(row)), HEAD_ROWS))
     if not head:
         raise InvalidInput(f"{source}: the table is empty; it needs a row of column names, then the data")
-    header = _expected_header(head, hints.expect)
-    header = _likely_header(head) if header is None else header
+    header = find_header(head, hints.expect)
     names, below = head[header], [index for index in head if index > header]
     if len(names) > MAX_COLUMNS:
         raise InvalidInput(f"{source}: a table takes at most {MAX_COLUMNS:,} columns")
-    extra = below[: _qualtrics_rows(names, [head[index] for index in below[:2]])]
-    sample = [cell for index in below[len(extra) :] for cell in head[index][:200]]
+    extra = below[: qualtrics_rows(names, [head[index] for index in below[:2]])]
+    sample = [head[index] for index in below[len(extra) :]]
     return Layout(names, head[extra[0]] if extra else [], header, max([header, *extra]) + 1, sample)
-
-
-def _expected_header(head: Mapping[int, list[str]], expect: Collection[str]) -> int | None:
-    """The likely header, unless only another row has one of the names that the caller wants."""
-    wanted = {name_key(name) for name in expect} - {""}
-    found = [index for index, row in head.items() if wanted and wanted & set(map(name_key, row))]
-    likely = _likely_header(head)
-    below = [index for index in head if index > likely][:2]
-    described = below[: _qualtrics_rows(head[likely], [head[index] for index in below])]
-    if len(found) != 1 or found[0] in described or any(map(is_number, head[found[0]])):
-        return None
-    return found[0] if _extent(head[found[0]]) >= _extent(head[likely]) else None
-
-
-def _likely_header(head: Mapping[int, list[str]]) -> int:
-    """The first row that is as wide as the table, unless it stands apart above a second row of names."""
-    extents = Counter(_extent(row) for row in head.values())
-    # Of extents that are equally common, the widest.
-    width = max(extents, key=lambda extent: (extents[extent], extent))
-    wide = [index for index, row in head.items() if _extent(row) >= width]
-    if width < max(extents):
-        # Most rows end in empty cells, so a title can be as wide as they are.
-        first_widest = next(index for index in wide if _extent(head[index]) == max(extents))
-        if _only_names(first_widest, head):
-            return first_widest
-    filled = {index: sum(map(bool, head[index])) for index in wide}
-    wide = [index for index in wide if 2 * filled[index] >= max(filled.values())]
-    for index in wide[1:10]:
-        if index - 1 not in head and _only_names(index, head):
-            return index
-    return wide[0]
-
-
-def _only_names(index: int, head: Mapping[int, list[str]]) -> bool:
-    """Whether a row is words, each above a column of another kind: numbers, or values that repeat."""
-    row, below = head[index], [own for number, own in head.items() if number > index]
-    if len(below) < 2 or any(map(is_number, row)) or any(map(is_number, head.get(index - 1, [])[:1])):
-        return False
-    differs = False
-    for place, name in enumerate(row):
-        cells = [own[place].casefold() for own in below if place < len(own) and own[place]]
-        if name.casefold() in cells:
-            return False
-        if name and cells:
-            differs |= all(map(is_number, cells)) or len(set(cells)) <= len(cells) // 8
-    return differs and 2 * sum(map(bool, row)) > _extent(row)
-
-
-def _extent(row: Sequence[str]) -> int:
-    return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
-
-
-def _qualtrics_rows(names: list[str], below: list[list[str]]) -> int:
-    """Qualtrics puts each question's text below its name and, except in workbooks, import ids below that."""
-    for count, row in enumerate(below, start=1):
-        if any(cell.startswith('{"ImportId"') for cell in row):
-            return count
-    pairs = zip(map(name_key, names), map(name_key, below[0] if below else []), strict=False)
-    return int(any(name == text and name in _QUALTRICS_NAMES for name, text in pairs))
 
 
 def sheet_of_rows(rows: Sequence[Sequence[object]], layout: Layout, **guessed: str) -> Sheet:
     """Rows without any value are left out, except between the values of a lone column: no answer there."""
     kept = [index for index in range(layout.start, len(rows)) if any(map(cell_text, rows[index]))]
+    del kept[len(kept) - layout.footer_length([rows[index] for index in kept[-FOOT_ROWS:]]) :]
     if kept and len(layout.names) == 1 and not layout.is_fixed:
         kept = list(range(kept[0], kept[-1] + 1))
     body = [rows[index] for index in kept]
 
     def column(place: int) -> NDArray[Any]:
-        return np.fromiter((row[place] if place < len(row) else "" for row in body), object, len(body))
+        cells = [row[place] if place < len(row) else "" for row in body]
+        if (
+            not layout.is_fixed
+            and float in map(type, cells[:HEAD_ROWS])
+            and all(type(cell) is float or cell == "" for cell in cells)
+        ):
+            return np.array([np.nan if cell == "" else cell for cell in cells])
+        return np.fromiter(cells, object, len(cells))
 
     def row_number(row: int) -> int:
         return kept[row] + 1

@@ -130,7 +130,12 @@ class DataTable:
         if place not in self._columns:
             labels = sheet.value_labels.get(place, {})
             self._columns[place] = Column(
-                sheet.names[place], sheet.column(place), self.place, labels, self._missing, self._decimal_mark
+                sheet.names[place],
+                sheet.column(place),
+                self.place,
+                labels,
+                self._missing,
+                self._decimal_marks,
             )
         return self._columns[place]
 
@@ -177,6 +182,12 @@ class DataTable:
         return f'did you mean "{longer[0]}"?' if len(longer) == 1 else suggestion(name, self.names)
 
     @cached_property
-    def _decimal_mark(self) -> str | None:
-        marks = decimal_marks(self._sheet.sample)
-        return self._decimal or (next(iter(marks)) if len(marks) == 1 else None)
+    def _decimal_marks(self) -> tuple[str, str]:
+        """The decimal marks to take for granted in 1.234 and in 1,234. "" leaves one in doubt."""
+        if self._decimal:
+            return self._decimal, self._decimal
+        seen = "".join(decimal_marks({cell for row in self._sheet.sample for cell in row[:200]}))
+        # Semicolons come from the countries that write a decimal comma.
+        if self.layout.get("separator") == ";":
+            return (seen, seen) if len(seen) == 1 else ("", "")
+        return {"": (".", ""), ".": (".", "."), ",": ("", ",")}.get(seen, (".", ""))

@@ -47,7 +47,7 @@ class Workbook:
     def rows(self, name: str, limit: int | None = None) -> list[list[Any]]:
         """The cells from A1 on, so that a row's index gives its number."""
         try:
-            sheet = self._book.get_sheet_by_name(name)
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > self._max_cells:
                 raise InvalidInput(f'{self.source}: sheet "{name}" spans more than {self._max_cells:,} cells')
             return sheet.to_python(skip_empty_area=False, nrows=limit)

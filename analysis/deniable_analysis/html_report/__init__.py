@@ -15,7 +15,7 @@ from deniable_client import InvalidInput, Survey
 
 from ..charts import Chart, interval_chart
 from ..charts.axes import format_number, format_share
-from ..estimates import Estimates
+from ..estimates import Estimates, EstimateTables
 from ..explanation import design_notes
 from ..labels import answer_label, is_mean, variable_label
 from ..report_table import ReportTable
@@ -46,18 +46,17 @@ class Section:
 def results_chart(results: object, rows: list[Row], about: Subject) -> Chart:
     if rows and not rows[0].keys() >= _INTERVAL_COLUMNS:
         raise InvalidInput("only estimates with their intervals can be drawn; use .html or .csv for these")
-    survey = _survey_of(results, about)
+    survey, _ = _subjects(results, about)
     return interval_chart(rows, survey, title=survey.title if survey else "Estimates")
 
 
 def results_page(results: object, rows: list[Row], about: Subject) -> str:
     """Charts, tables, and a methods paragraph wherever the design is known."""
-    survey = _survey_of(results, about)
-    study = None if isinstance(about, Survey) else about
+    survey, study = _subjects(results, about)
     count = results.counts.n if isinstance(results, Estimates) else None if study is None else len(study)
     further: dict[str, list[Row]] = {}
     warnings = []
-    if isinstance(results, Estimates):
+    if isinstance(results, EstimateTables):
         further = {
             "Among those who answered": results.conditional().rows(),
             "At or below each answer": results.cumulative().rows(),
@@ -65,7 +64,7 @@ def results_page(results: object, rows: list[Row], about: Subject) -> str:
         }
         warnings = [
             f'The reports of "{answer}" in "{name}" do not fit the design (p < 0.001): some respondents '
-            "may not have used it, or some reports are fake."
+            "may not have followed it, or some reports are fake."
             for name, answer in results.misfits()
         ]
     if survey:
@@ -103,12 +102,14 @@ def _environment() -> Environment:
     )
 
 
-def _survey_of(results: object, about: Subject) -> Survey | None:
+def _subjects(results: object, about: Subject) -> tuple[Survey | None, "Study | None"]:
+    """Estimates know what they are about."""
     if isinstance(results, Estimates):
-        return results.counts.survey
+        return results.counts.survey, None
+    about = getattr(results, "study", about)
     if about is None or isinstance(about, Survey):
-        return about
-    return about.data.survey if isinstance(about.data, ReportTable) else None
+        return about, None
+    return about.data.survey if isinstance(about.data, ReportTable) else None, about
 
 
 def _sections(rows: list[Row], further: dict[str, list[Row]], survey: Survey | None) -> list[Section]:
