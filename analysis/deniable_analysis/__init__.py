@@ -19,7 +19,12 @@ if TYPE_CHECKING:
     from .files.exports import save_reports as save_reports
     from .files.exports import save_results as save_results
     from .inference.crosstabs import crosstab as crosstab
+    from .inference.diagnostics import check_controls as check_controls
+    from .inference.diagnostics import check_design as check_design
+    from .inference.diagnostics import fake_report_bounds as fake_report_bounds
     from .inference.differences import compare as compare
+    from .inference.dishonesty import cheater_detection as cheater_detection
+    from .inference.dishonesty import lie_detector as lie_detector
     from .inference.sequences import confidence_sequence as confidence_sequence
     from .inference.shares import prevalence as prevalence
     from .inference.shares import share as share
@@ -41,6 +46,11 @@ _MODULES = {
     "Design": "studies.designs",
     "DesignByRow": "studies.responses",
     "Study": "studies.study",
+    "cheater_detection": "inference.dishonesty",
+    "check_controls": "inference.diagnostics",
+    "check_design": "inference.diagnostics",
+    "fake_report_bounds": "inference.diagnostics",
+    "lie_detector": "inference.dishonesty",
     "compare": "inference.differences",
     "confidence_sequence": "inference.sequences",
     "crosstab": "inference.crosstabs",

@@ -96,9 +96,11 @@ class VariableEstimates:
         means_of: Callable[[Floats], Estimated | None],
         epsilon: float | None,
         confidence: float,
+        labels: Row | None = None,
     ) -> None:
         """`means_of` takes rows of scores over the variable's values, and gives None without reports."""
         self.variable, self.means_of, self.epsilon, self.confidence = variable, means_of, epsilon, confidence
+        self.labels = {**(labels or {}), "question": variable.id}
         self.answers = [value for value in variable.values if value not in (NO_ANSWER, NOT_APPLICABLE)]
         self.everyone_answers = len(self.answers) == len(variable.values)
         self.is_ordered = variable.question.type in ("scale", "number") and not variable.is_rounded_number
@@ -185,7 +187,7 @@ class VariableEstimates:
         numbers: list[Any] = figures.by_row() if figures else [dict.fromkeys(FIGURES)] * len(answers)
         n = round(self.shares.n) if self.shares else 0
         return [
-            {"question": self.variable.id, "answer": answer, "n": n, **own}
+            {**self.labels, "answer": answer, "n": n, **own}
             | {"confidence": self.confidence, "epsilon": self.epsilon}
             for answer, own in zip(answers, numbers, strict=True)
         ]

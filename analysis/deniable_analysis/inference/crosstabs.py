@@ -10,14 +10,14 @@ from deniable_client import InvalidInput
 from deniable_client.questions import Variable
 
 from ..estimates import Table
-from ..intervals import Floats, bonferroni, check_confidence, nearest_distribution
+from ..intervals import Floats, nearest_distribution
 from ..studies.layouts import cell_factors
 from ..studies.study import StudySource, as_study
 from ..studies.tally import Tally
 from ..text_table import Result, Row, format_table
 from ..variable_estimates import FIGURES, Figures
 from . import association
-from .statistic import Ratio, RowMeans
+from .statistic import Ratio, RowMeans, each_level
 
 LABELS = (("question", "answer"), ("question_2", "answer_2"), ("question_3", "answer_3"))
 
@@ -34,7 +34,7 @@ def crosstab(
         raise InvalidInput("a cross-table takes two or three questions")
     tally = Tally(as_study(data), questions)
     refuse_rounded_numbers(tally.variables)
-    return Crosstab(tally, check_confidence(confidence), simultaneous)
+    return Crosstab(tally, confidence, simultaneous)
 
 
 def refuse_rounded_numbers(variables: Sequence[Variable]) -> None:
@@ -49,7 +49,7 @@ class Crosstab(Result):
         self._possible = tally.study.possible(tally.variables)
         self._kept = self._possible.ravel()
         self._factors = [factor[self._kept] for factor in cell_factors(tally.shape)]
-        self._level = bonferroni(confidence, int(self._kept.sum())) if simultaneous else confidence
+        self._level = each_level(confidence, int(self._kept.sum()) if simultaneous else 1)
 
     @cached_property
     def _shares(self) -> RowMeans:

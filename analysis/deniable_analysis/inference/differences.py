@@ -9,7 +9,7 @@ from deniable_client import InvalidInput
 from deniable_client.questions import Variable
 
 from ..estimates import Table
-from ..intervals import Interval, bonferroni, check_confidence
+from ..intervals import Interval, bonferroni
 from ..studies.study import GROUP, StudySource, as_study
 from ..studies.tally import Tally
 from ..survey_file.fields import suggestion
@@ -17,8 +17,8 @@ from ..survey_file.question_entry import MEAN
 from ..text_table import Row
 from ..variable_estimates import rows_of
 from .association import answered, points_of
-from .shares import distinct_rows, randomized_variables
-from .statistic import Bounded, Ratio, RowMeans, Statistic, Sum
+from .shares import distinct_rows, groups_of, randomized_variables
+from .statistic import Bounded, Ratio, RowMeans, Statistic, Sum, each_level
 
 MAX_PAIRS = 1000
 # A side of a comparison: its tally of one variable, and its domain there.
@@ -55,7 +55,7 @@ def compare(
         else list(combinations(labels, 2))
     )
     count = len(pairs) * sum(map(distinct_rows, variables)) if simultaneous else 1
-    level = bonferroni(check_confidence(confidence), count) if count > 1 else check_confidence(confidence)
+    level = each_level(confidence, count)
     rows, repeats = [], []
     for variable in variables:
         sides = {
@@ -77,7 +77,7 @@ _Sides = tuple[list[str], list[Variable], Callable[[Variable], list[Side]]]
 
 def _groups(data: StudySource, questions: tuple[str, ...], by: str) -> _Sides:
     study = as_study(data)
-    labels, codes = study.categories(by)
+    labels, codes = groups_of(study, by)
 
     def sides(variable: Variable) -> list[Side]:
         tally = Tally(study, [variable.id], codes)

@@ -1,17 +1,24 @@
 """Confidence sequences: intervals that hold at all times at once, so that one may stop on liking them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+
+from deniable_client import InvalidInput
 
 from ..counts import Counts
 from ..estimates import EstimateTables
 from ..intervals import Floats, Interval, check_confidence
 from ..means import Means, carriers
 from ..report_table import ReportTable
+from ..studies.study import Study, StudySource, as_study
+from ..studies.tally import Tally
 from ..text_table import Result, Row
-from ..variable_estimates import VariableEstimates
+from ..variable_estimates import Estimated, VariableEstimates
+from .shares import randomized_variables
+from .statistic import RowMeans
 
 # Each bet is the best one for some number of reports. The stakes favour the sizes that surveys have,
 # and must never depend on the data.
@@ -22,74 +29,97 @@ _BETS = 3 / np.sqrt(2**_DOUBLINGS)
 _BISECTIONS = 26
 
 
-def confidence_sequence(reports: Counts | ReportTable, confidence: float = 0.95) -> "Sequences":
+def confidence_sequence(
+    data: Counts | StudySource, confidence: float = 0.95, questions: Sequence[str] = ()
+) -> "Sequences":
     """Intervals that cover the truth after every report at once, with at least `confidence`.
 
     They need only the running counts, never the order in which reports came.
     """
-    counts = reports if isinstance(reports, Counts) else Counts.of(reports)
-    return Sequences(counts, check_confidence(confidence))
+    check_confidence(confidence)
+    study = (
+        Study(ReportTable(data.survey, np.zeros(0, np.uint16), {}))
+        if isinstance(data, Counts)
+        else as_study(data)
+    )
+    if not study.sample.is_simple or any(own.which is not None for own in study.responses.values()):
+        raise InvalidInput("anytime intervals need a simple random sample, and one design for each question")
+    means_of: Callable[[str, Floats], _Anytime | None] = partial(_from_rows, study)
+    if isinstance(study.data, ReportTable):
+        means_of = partial(_from_counts, data if isinstance(data, Counts) else Counts.of(study.data))
+    variables = [
+        VariableEstimates(own, partial(means_of, own.id), study.epsilon(own.id), confidence)
+        for own in randomized_variables(study, questions)
+    ]
+    return Sequences(AnytimeTables(variables))
+
+
+@dataclass(frozen=True, repr=False)
+class AnytimeTables(EstimateTables):
+    """The tables of `estimate`, with a confidence sequence in place of each exact interval."""
+
+    variables: list[VariableEstimates]
+
+    @cached_property
+    def _variables(self) -> list[VariableEstimates]:
+        return self.variables
 
 
 @dataclass(frozen=True, repr=False)
 class Sequences(Result):
-    counts: Counts
-    confidence: float
+    tables: AnytimeTables
 
     def rows(self) -> list[Row]:
         """A row for each of `estimate(...).rows()`, in the same order."""
         return [
             {name: row[name] for name in ("question", "answer", "n", "estimate")}
-            | {
-                "anytime_low": row["exact_low"],
-                "anytime_high": row["exact_high"],
-                "confidence": self.confidence,
-            }
-            for row in _AnytimeTables(self.counts, self.confidence).rows()
+            | {"anytime_low": row["exact_low"], "anytime_high": row["exact_high"]}
+            | {"confidence": row["confidence"]}
+            for row in self.tables.rows()
         ]
 
 
-@dataclass(frozen=True, repr=False)
-class _AnytimeTables(EstimateTables):
-    counts: Counts
-    confidence: float
-
-    @cached_property
-    def _variables(self) -> list[VariableEstimates]:
-        variables = self.counts.survey.variables.items()
-        return [
-            VariableEstimates(v, partial(self._means, name), None, self.confidence) for name, v in variables
-        ]
-
-    def _means(self, name: str, by_value: Floats) -> "_AnytimeMeans | None":
-        means = Means.of(self.counts, name, by_value)
-        if means is None:
-            return None
-        # Bets are scaled by the design alone, and not by which carriers have reports so far.
-        best = max(carriers(self.counts.survey)[name], key=lambda carrier: carrier.precision)
-        return _AnytimeMeans(means, best.scores(by_value).worst_variance)
+def _from_counts(counts: Counts, name: str, by_value: Floats) -> "_Anytime | None":
+    if (means := Means.of(counts, name, by_value)) is None:
+        return None
+    kinds = [
+        (own.debias(own.by_cell @ part.cell_counts / part.n), *own.extremes, own.worst_variance)
+        for part, own in ((part, part.scores) for part in means.parts)
+    ]
+    # Bets are scaled by the design alone, and not by which carriers have reports so far.
+    best = max(carriers(counts.survey)[name], key=lambda carrier: carrier.precision).scores(by_value)
+    return _Anytime(means, [part.n for part in means.parts], np.array(kinds), best.worst_variance)
 
 
-class _AnytimeMeans(Means):
+def _from_rows(study: Study, name: str, by_value: Floats) -> "_Anytime | None":
+    if not (means := RowMeans(Tally(study, [name]), [by_value])).n:
+        return None
+    variance = means.bound.variance * means.n
+    return _Anytime(means, [means.n], np.array([(means.estimate, *means.extremes, variance)]), variance)
+
+
+class _Anytime:
     """Means of scores from 0 to 1, whose exact interval is a confidence sequence."""
 
-    def __init__(self, means: Means, typical_variance: Floats) -> None:
-        super().__init__(means.parts)
+    def __init__(
+        self, means: Estimated, counts: list[float], kinds: Floats, typical_variance: Floats
+    ) -> None:
+        """`kinds` has, for each kind of report, its scores' mean, lowest, highest and largest variance."""
+        self.n, self.estimate, self.std_error = means.n, means.estimate, means.std_error
+        self._means, self._counts, self._kinds = means, counts, kinds
         self._deviation = np.sqrt(typical_variance)
+
+    def chebyshev(self, confidence: float) -> Interval:
+        return self._means.chebyshev(confidence)
 
     def exact(self, confidence: float) -> Interval:
         """Bet against each possible mean. By Ville's inequality the true one rarely ever pays much.
 
         The upper end for a score is one minus the lower end for one minus that score.
         """
-        sides = []
-        for part in self.parts:
-            scores = part.scores
-            mean, (low, high) = scores.debias(scores.by_cell @ part.cell_counts / part.n), scores.extremes
-            ends = (mean, 1 - mean), (low, 1 - high), (high, 1 - low), [scores.worst_variance] * 2
-            sides.append([np.concatenate(both) for both in ends])
-        mean, low, high, variance = np.array(sides).transpose(1, 0, 2)[..., None]
-        counts = np.array([part.n for part in self.parts])
+        mean, low, high, variance = own = self._kinds.transpose(1, 0, 2)
+        mirrored = [1 - mean, 1 - high, 1 - low, variance]
+        mean, low, high, variance = np.concatenate([own, mirrored], axis=2)[..., None]
         bets = _BETS * np.tile(self._deviation, 2)[:, None] / variance
         needed = np.log(2 / (1 - confidence))
         refuted, standing = np.zeros(mean.shape[1]), np.ones(mean.shape[1])
@@ -98,7 +128,7 @@ class _AnytimeMeans(Means):
             guess = middle[:, None]
             room = high - guess
             fair = _log_fair_price(bets, room, np.minimum(variance, room * (guess - low)))
-            winnings = np.tensordot(counts, bets * (mean - guess) - fair, 1)
+            winnings = np.tensordot(self._counts, bets * (mean - guess) - fair, 1)
             won = np.logaddexp.reduce(winnings + _LOG_STAKES, axis=1) >= needed
             refuted, standing = np.where(won, middle, refuted), np.where(won, standing, middle)
         lower, flipped = np.split(refuted, 2)

@@ -1,7 +1,7 @@
 """Result rows for any study, and the share of any conjunction of answers."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,32 +11,47 @@ from deniable_client.questions import Variable
 
 from ..counts import Counts
 from ..estimates import EstimateTables, Table
-from ..intervals import Floats, bonferroni, check_confidence
+from ..files import Categories
+from ..intervals import Floats, check_confidence
 from ..means import Means
 from ..report_table import ReportTable
 from ..studies.study import Study, StudySource, as_study, value_place
 from ..studies.tally import Tally
 from ..text_table import Row
-from ..variable_estimates import FIGURES, Figures, VariableEstimates
+from ..variable_estimates import FIGURES, Estimated, Figures, VariableEstimates
 from .crosstabs import refuse_rounded_numbers
-from .statistic import Ratio, RowMeans, student_interval
+from .statistic import Ratio, RowMeans, each_level, student_interval
 
+MAX_GROUPS = 1000
+_BESIDE_APPROXIMATE = ("group", "question", "answer", "n", "estimate", "std_error")
 # Questions and the value, or the values, that each must have; or texts such as "a=yes", "b!=no", "c=x|y".
 Conditions: TypeAlias = Mapping[str, Any] | Iterable[str] | str
 
 
 def prevalence(
-    data: StudySource, *questions: str, confidence: float = 0.95, simultaneous: bool = False
+    data: StudySource,
+    *questions: str,
+    by: str | None = None,
+    confidence: float = 0.95,
+    simultaneous: bool = False,
 ) -> "StudyEstimates":
     """Result rows for a study's randomized variables, or for those named, under its sampling design.
 
+    `by` names a plain column, and gives rows for each of its values, with that value as `group`.
     With `simultaneous`, the intervals of all rows hold together, and each row states its own higher level.
     """
     study = as_study(data)
     variables = randomized_variables(study, questions)
-    count = sum(map(distinct_rows, variables)) if simultaneous else 1
-    level = bonferroni(check_confidence(confidence), count) if count > 1 else check_confidence(confidence)
-    return StudyEstimates(study, variables, level)
+    groups = None if by is None else groups_of(study, by)
+    count = sum(map(distinct_rows, variables)) * (len(groups.values) if groups else 1)
+    return StudyEstimates(study, variables, each_level(confidence, count if simultaneous else 1), groups)
+
+
+def groups_of(study: Study, by: str) -> Categories:
+    groups = study.categories(by)
+    if not 0 < len(groups.values) <= MAX_GROUPS:
+        raise InvalidInput(f'"{by}" has {len(groups.values):,} values; groups take 1 to {MAX_GROUPS:,}')
+    return groups
 
 
 def randomized_variables(study: Study, names: Sequence[str]) -> list[Variable]:
@@ -58,41 +73,48 @@ def distinct_rows(variable: Variable) -> int:
 
 
 class StudyEstimates(EstimateTables):
-    def __init__(self, study: Study, variables: Sequence[Variable], confidence: float) -> None:
-        self.study, self.variables, self.confidence = study, variables, confidence
-        self._tallies: dict[str, Tally] = {}
+    def __init__(
+        self, study: Study, variables: Sequence[Variable], confidence: float, groups: Categories | None
+    ) -> None:
+        self.study, self.variables, self.confidence, self._groups = study, variables, confidence, groups
+        self._tally = cache(lambda name: Tally(study, [name], groups.codes if groups else None))
 
     @cached_property
     def _variables(self) -> list[VariableEstimates]:
-        study, data = self.study, self.study.data
+        found = []
+        for domain, group in enumerate(self._groups.values if self._groups else [None]):
+            means_of = self._means_in(domain, group)
+            for variable in self.variables:
+                parts = (
+                    variable,
+                    partial(means_of, variable.id),
+                    self.study.epsilon(variable.id),
+                    self.confidence,
+                )
+                found.append(VariableEstimates(*parts, labels={} if group is None else {"group": group}))
+        return found
+
+    def _means_in(self, domain: int, group: str | None) -> Callable[[str, Floats], Estimated | None]:
+        data = self.study.data
         # Plain reports go by their counts, so that an export gives the very rows that its server gave.
-        counts = Counts.of(data) if isinstance(data, ReportTable) and study.sample.is_simple else None
-        means_of = partial(Means.of, counts) if counts else self._row_means
-        return [
-            VariableEstimates(own, partial(means_of, own.id), study.epsilon(own.id), self.confidence)
-            for own in self.variables
-        ]
-
-    def _tally(self, name: str) -> Tally:
-        if name not in self._tallies:
-            self._tallies[name] = Tally(self.study, [name])
-        return self._tallies[name]
-
-    def _row_means(self, name: str, by_value: Floats) -> RowMeans | None:
-        return RowMeans(self._tally(name), [by_value]) if self._tally(name).n else None
+        if isinstance(data, ReportTable) and self.study.sample.is_simple:
+            return partial(Means.of, Counts.of(data if group is None else data.in_group(group)))
+        return lambda name, by_value: (
+            own if (own := RowMeans(self._tally(name), [by_value], domain)).n else None
+        )
 
     def approximate(self) -> Table:
         """Student's intervals from the standard errors: they gain from strata, but need large samples."""
         rows = []
         for row in self.rows():
-            ends: list[float | None] = [None, None]
+            low = high = None
             if row["std_error"]:
-                freedom = self._tally(row["question"]).degrees_of_freedom
-                ends = list(
-                    map(float, student_interval(row["estimate"], row["std_error"], freedom, self.confidence))
+                freedom = min(self._tally(row["question"]).degrees_of_freedom, row["n"] - 1)
+                low, high = map(
+                    float, student_interval(row["estimate"], row["std_error"], freedom, self.confidence)
                 )
-            kept = {name: row[name] for name in ("question", "answer", "n", "estimate", "std_error")}
-            rows.append(kept | {"approx_low": ends[0], "approx_high": ends[1], "confidence": self.confidence})
+            kept = {name: own for name, own in row.items() if name in _BESIDE_APPROXIMATE}
+            rows.append(kept | {"approx_low": low, "approx_high": high, "confidence": self.confidence})
         return Table(rows)
 
 
@@ -118,7 +140,11 @@ def share(data: StudySource, where: Conditions, given: Conditions = (), confiden
 def _allowed_values(study: Study, conditions: Conditions) -> dict[str, Floats]:
     allowed: dict[str, Floats] = {}
     texts = [conditions] if isinstance(conditions, str) else conditions
-    stated = ((*pair, False) for pair in texts.items()) if isinstance(texts, Mapping) else map(_split, texts)
+    stated = (
+        ((*pair, False) for pair in texts.items())
+        if isinstance(texts, Mapping)
+        else map(split_condition, texts)
+    )
     for name, wanted, negated in stated:
         variable = study.variable(name)
         if isinstance(wanted, str) and wanted not in variable.values:
@@ -129,7 +155,7 @@ def _allowed_values(study: Study, conditions: Conditions) -> dict[str, Floats]:
     return allowed
 
 
-def _split(condition: str) -> tuple[str, str, bool]:
+def split_condition(condition: str) -> tuple[str, str, bool]:
     name, equals, wanted = condition.partition("=")
     if not equals:
         raise InvalidInput(f'"{condition}" is not a condition such as cheated=yes or how!=notes|phone')

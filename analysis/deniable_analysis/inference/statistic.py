@@ -14,6 +14,7 @@ from ..intervals import (
     bonferroni,
     bounded_mean_margin,
     chebyshev_margin,
+    check_confidence,
     clopper_pearson,
     share_of_sum,
 )
@@ -22,6 +23,12 @@ from ..studies.tally import Batch, Tally
 
 # Below this, a confidence level is too near to 1 for floating point.
 SMALLEST_P = 1e-12
+
+
+def each_level(confidence: float, count: int) -> float:
+    """The level for each of `count` intervals that must hold together; for one, `confidence` to the digit."""
+    check_confidence(confidence)
+    return bonferroni(confidence, count) if count > 1 else confidence
 
 
 def student_interval(estimate: Any, std_error: Any, freedom: float, confidence: float) -> Interval:

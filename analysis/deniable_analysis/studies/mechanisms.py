@@ -113,7 +113,8 @@ class BlockMechanism(Mechanism):
             return self._membership.take(reports, axis=0)
         step = 2**20 // self.channel.size
         masks = np.split(reports.view(np.uint8), range(step, len(reports), step))
-        return np.concatenate([np.unpackbits(m, 1, self.channel.size) @ self._membership for m in masks])
+        counts = [np.unpackbits(mask, 1, self.channel.size) @ self._membership for mask in masks]
+        return np.asarray(np.concatenate(counts))
 
     def scores(self, reports: Codes) -> Floats:
         p, q = self.channel.p, self.channel.q
@@ -122,7 +123,7 @@ class BlockMechanism(Mechanism):
     def likelihood(self, reports: Codes) -> Floats:
         channel, inside = self.channel, self._reported(reports) / self._sizes.clip(1)
         weights: Floats = channel.other_weight + (channel.truth_weight - channel.other_weight) * inside
-        return np.where(self._sizes > 0, weights / channel.total_weight, 0)
+        return np.asarray(weights * (self._sizes > 0) / channel.total_weight)
 
     def _by_cell(self, by_class: Floats) -> Scores:
         return Scores(self.channel, by_class[:, self.classes])

@@ -45,24 +45,28 @@ def read_study(
     Responses are a file, a DataFrame or a dict of columns, with `designs` by column; or one array with one
     design. Reports are a `ReportTable` or an exported file. `table_options` are those of `read_table`.
     """
-    if designs is None:
-        if isinstance(source, str | os.PathLike):
-            from ..files.exports import read_reports
+    from ..files.exports import read_data
 
-            source = read_reports(source)
-        return as_study(source)
-    if isinstance(source, Study | ReportTable):
-        raise InvalidInput("these reports carry their own design, so give no other")
-    if not isinstance(designs, Mapping):
+    if designs is not None and not isinstance(designs, Mapping) and not isinstance(source, ReportTable):
         if isinstance(source, str | os.PathLike | Mapping | DataTable) or hasattr(source, "columns"):
             raise InvalidInput('name the column of each design, as in {"cheated": "two-coin"}')
         name = str(getattr(source, "name", None) or RESPONSE)
         source, designs = {name: source}, {name: designs}
-    if not designs:
-        raise InvalidInput("name at least one column of responses and its design")
-    expect = [*designs, *(name for design in designs.values() for name in columns_of(design))]
-    table = read_table(source, expect=expect, **table_options)
-    return Study(table, {name: Responses.read(table, name, own, yes, no) for name, own in designs.items()})
+    named = designs if isinstance(designs, Mapping) else {}
+    expect = [*named, *(name for design in named.values() for name in columns_of(design))]
+    data = source if isinstance(source, ReportTable) else read_data(source, expect=expect, **table_options)
+    if isinstance(data, ReportTable):
+        if designs is not None or yes or no:
+            raise InvalidInput("these reports carry their own design and codes, so give no others")
+        return Study(data)
+    if not named:
+        raise InvalidInput(
+            f"{data.source} is not an export of reports, so its responses need a design, "
+            "as in --column cheated --design two-coin"
+        )
+    if len({data[name] for name in named}) < len(named):
+        raise InvalidInput(f"{data.source}: one column has two designs")
+    return Study(data, {name: Responses.read(data, name, own, yes, no) for name, own in named.items()})
 
 
 def as_study(data: "StudySource") -> "Study":

@@ -1,0 +1,1 @@
+"""Regression with randomized outcomes and predictors."""

@@ -1,0 +1,55 @@
+"""Newton's method from a fixed start, which tells a maximum from a slope that only levels out."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from deniable_client.errors import DeniableError
+
+from ..intervals import Floats
+
+MAX_STEPS = 200
+# These suit terms that are uncorrelated and of unit size, with weights that average 1.
+_LONGEST_STEP = 3.0
+_SETTLED = 1e-7
+_FLAT = 1e-8
+
+
+class NoFit(DeniableError):
+    """The likelihood has no finite maximum, or none was found."""
+
+
+class Point(NamedTuple):
+    log_likelihood: float
+    gradient: Floats
+    hessian: Floats
+
+
+def maximise(
+    evaluate: Callable[[Floats], Point], size: int, describe: Callable[[Floats], str]
+) -> tuple[Floats, Point]:
+    """`describe` names the terms that move along a direction."""
+    coefficients = np.zeros(size)
+    point = evaluate(coefficients)
+    for _ in range(MAX_STEPS):
+        curvatures, directions = np.linalg.eigh(-point.hessian)
+        # The likelihood is not concave: where it curves upward, still go uphill.
+        step = directions @ (point.gradient @ directions / np.maximum(abs(curvatures), _FLAT / 100))
+        if abs(step).max() < _SETTLED and curvatures[0] > _FLAT:
+            return coefficients + step, point
+        if curvatures[0] <= _FLAT and point.gradient @ step < _FLAT:
+            raise NoFit(
+                f"separation: the likelihood has no peak along {describe(directions[:, 0])}, so no finite "
+                "fit exists. The responses put some group's share at 0 or 1, or beyond; "
+                "merge levels, drop terms or add data"
+            )
+        step *= min(1, max(_LONGEST_STEP, np.linalg.norm(coefficients) / 2) / np.linalg.norm(step))
+        lowest = point.log_likelihood - 1e-12 * abs(point.log_likelihood)
+        while not (trial := evaluate(coefficients + step)).log_likelihood >= lowest and step.any():
+            step = step / 2 * (abs(step).max() > 1e-12)
+        coefficients, point = coefficients + step, trial
+    raise NoFit(
+        f"the fit did not converge in {MAX_STEPS} steps, often a sign of separation; "
+        f"it was still moving along {describe(step)}"
+    )
