@@ -1,5 +1,6 @@
 """How wide a design's intervals will be, before any report exists."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -46,6 +47,12 @@ class Margins(ABC):
 
     def chebyshev(self, n: float, confidence: float) -> float:
         return float(chebyshev_margin(self.variance() / n, confidence))
+
+    def std_error(self, n: float, share: float) -> float:
+        return math.sqrt(self.variance(share) / n)
+
+    def chebyshev_respondents(self, margin: float, confidence: float) -> int | None:
+        return fewest_respondents(lambda n: self.chebyshev(n, confidence) <= margin)
 
     def respondents(self, margin: float, confidence: float, share: float | None = None) -> int | None:
         return fewest_respondents(lambda n: self.exact(n, confidence, share) <= margin)
