@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from flask import jsonify, render_template, request, session
+from flask import flash, get_flashed_messages, jsonify, render_template, request, session
 from flask.typing import ResponseReturnValue
 
 from deniable_analysis.explanation import DEFAULT_RESPONDENTS, explain
@@ -27,7 +27,7 @@ from .drafts.fields import Table, main_language, text_in
 from .drafts.item_form import apply_item, show_item
 from .drafts.settings_form import apply_settings, show_settings
 from .drafts.shape import editable
-from .labels import sentence
+from .labels import language_code, sentence
 from .pages import blueprint, go, manage_page, survey_page
 
 MAX_FORM_FIELDS = 50_000
@@ -55,7 +55,8 @@ def questions(survey_id: str) -> ResponseReturnValue:
         action, place = request.form.get("do", "save"), None
         if opened := open_item(document):
             place, item = opened
-            apply_item(item, document, request.form)
+            if remark := apply_item(item, document, request.form):
+                flash(remark, "warning")
         if "add" in request.form:
             place = outline.add(document, request.form["add"])
         elif place is not None and action != "save":
@@ -119,7 +120,7 @@ def _language(document: Table) -> str | None:
     known, typed = translations.other_languages(document), request.args.get("language", "").strip()
     if not typed:
         return next(iter(known), None)
-    code = Fields({}, "translations", (), []).language(typed, "language")
+    code = Fields({}, "translations", (), []).language(language_code(typed), "language")
     if code.lower() == main_language(document).lower():
         raise InvalidInput(f'the survey is already written in "{code}"; choose another language')
     return next((own for own in known if own.lower() == code.lower()), code)
@@ -134,17 +135,20 @@ def _builder_page(
         document = _posted_base(survey_id)
         try:
             query = edit(document)
-            if request.form.get("revision") != revision:
-                raise Conflict("the draft was changed in another window; reload this page to see it")
+            # A save whose reply was lost comes again, out of date but with the same result.
+            if request.form.get("revision") != revision and document != stored.document:
+                raise Conflict(
+                    "the draft was changed in another window; load it again from the list of surveys"
+                )
             saved = surveys.save_draft(context.store(), survey_id, document)
         except DeniableError as refusal:
             if "autosave" in request.form:
-                return jsonify(problem=str(refusal)), getattr(refusal, "status", 400)
+                return jsonify(message=str(refusal)), getattr(refusal, "status", 400)
             # The page comes back as it was typed, and as out of date as it was.
             revision, error = request.form.get("revision", ""), refusal
         else:
             if "autosave" in request.form:
-                return jsonify(revision=_revision(saved.document))
+                return jsonify(revision=_revision(saved.document), message=" ".join(get_flashed_messages()))
             return go(name, survey_id=survey_id, **query)
     elif stored.state != "draft":
         return go("results", survey_id=survey_id)

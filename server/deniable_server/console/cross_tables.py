@@ -6,6 +6,7 @@ from typing import Any
 from flask import request
 from flask.typing import ResponseReturnValue
 
+from deniable_analysis.inference.crosstabs import crosstab
 from deniable_analysis.labels import answer_label, variable_label
 from deniable_analysis.text_table import Row
 from deniable_client import InvalidInput, Survey
@@ -47,9 +48,6 @@ def cross_table(survey_id: str) -> ResponseReturnValue:
 def _crossed(
     survey: Survey, names: list[str], group: str | None, by_row: bool, confidence: float
 ) -> dict[str, Any]:
-    # Imported here, since only this page needs the machinery for studies.
-    from deniable_analysis.inference.crosstabs import crosstab
-
     if len(set(names)) < max(2, len(names)):
         raise InvalidInput("choose two or three different questions")
     reports = context.store().reports.load(survey.id)

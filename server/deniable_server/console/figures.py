@@ -1,11 +1,12 @@
 """Result rows arranged for reading: a card for each question, a line for each answer."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from deniable_analysis.charts import Chart, interval_bar
-from deniable_analysis.charts.axes import format_number, format_share
+from deniable_analysis.charts.axes import format_share
 from deniable_analysis.estimates import EstimateTables
 from deniable_analysis.labels import answer_label, is_mean, mean_range
 from deniable_analysis.text_table import Row
@@ -74,6 +75,12 @@ def _line(
     return Line(label, show(row["estimate"]), interval("exact"), interval("chebyshev"), truth, remark, bar)
 
 
+def _within(low: float, high: float) -> Callable[[float | None], str]:
+    """Show numbers to about a thousandth of their range, wherever that range lies."""
+    decimals = max(0, 2 - math.floor(math.log10(high - low)))
+    return lambda value: "–" if value is None else f"{value:z.{decimals}f}".replace("-", "−")
+
+
 def panel_of(
     survey: Survey,
     labelled: list[tuple[str, Row]],
@@ -86,9 +93,9 @@ def panel_of(
     first = labelled[0][1]
     variable = survey.variables[first["question"]]
     if is_mean(variable, first["answer"]):
-        low, high = map(format_number, mean_range(variable))
-        means = [_line(row, label, format_number, interval_bar(row, survey)) for label, row in labelled]
-        return Panel(means, (low, high), caption)
+        low, high = mean_range(variable)
+        means = [_line(row, label, _within(low, high), interval_bar(row, survey)) for label, row in labelled]
+        return Panel(means, (f"{low:.12g}", f"{high:.12g}"), caption)
     lines = [share_line(r, label, survey, (r["question"], r["answer"]) in misfits) for label, r in labelled]
     return Panel(lines, caption=caption, table=table)
 
@@ -155,7 +162,8 @@ def cards(
             caption = f"Cumulative shares{among and ' of those'}{among}"
             panels.append(panel_of(survey, at_most, caption, table="cumulative"))
         if ranked := quantiles[question.id]:
-            lines = [_line(row, _QUARTILE_NAMES[row["answer"]], format_number, None) for row in ranked]
+            show = _within(question.edges[0], question.edges[-1])
+            lines = [_line(row, _QUARTILE_NAMES[row["answer"]], show, None) for row in ranked]
             panels.append(Panel(lines, None, "Median and quartiles", "quantiles"))
         sizes = [row["n"] for row in own]
         epsilon = survey.question_epsilons[question.id]

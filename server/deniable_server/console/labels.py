@@ -1,5 +1,7 @@
 """The console's own wording."""
 
+from decimal import ROUND_CEILING, Context
+
 TYPE_NAMES = {
     "yes_no": "Yes or no",
     "choice": "Choose one",
@@ -9,15 +11,44 @@ TYPE_NAMES = {
 }
 # Only suggestions: any language code works.
 LANGUAGE_NAMES = {
-    "ar": "Arabic", "bn": "Bengali", "zh": "Chinese", "nl": "Dutch", "en": "English", "fr": "French",
-    "de": "German", "he": "Hebrew", "hi": "Hindi", "id": "Indonesian", "it": "Italian", "ja": "Japanese",
-    "ko": "Korean", "fa": "Persian", "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "es": "Spanish",
-    "sw": "Swahili", "tr": "Turkish", "uk": "Ukrainian", "ur": "Urdu", "vi": "Vietnamese",
+    "ar": "Arabic",
+    "bn": "Bengali",
+    "zh": "Chinese",
+    "nl": "Dutch",
+    "en": "English",
+    "fr": "French",
+    "de": "German",
+    "he": "Hebrew",
+    "hi": "Hindi",
+    "id": "Indonesian",
+    "it": "Italian",
+    "ja": "Japanese",
+    "ko": "Korean",
+    "fa": "Persian",
+    "pl": "Polish",
+    "pt": "Portuguese",
+    "ru": "Russian",
+    "es": "Spanish",
+    "sw": "Swahili",
+    "tr": "Turkish",
+    "uk": "Ukrainian",
+    "ur": "Urdu",
+    "vi": "Vietnamese",
 }
+
+
+def language_code(typed: str) -> str:
+    """People type a language's name as readily as its code."""
+    return next((code for code, name in LANGUAGE_NAMES.items() if name.lower() == typed.lower()), typed)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def epsilon_text(epsilon: float) -> str:
+    """Three digits, rounded up, so that a page never states less than the design reveals."""
+    return f"{float(Context(3, ROUND_CEILING).create_decimal(f'{epsilon:.9g}')):g}"
 
 
 def sentence(error: object) -> str:

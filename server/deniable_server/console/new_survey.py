@@ -8,7 +8,9 @@ from itertools import count
 from flask import flash, request
 from flask.typing import ResponseReturnValue
 
-from deniable_analysis.survey_file import MAX_FILE_BYTES, parse_document, parse_spec
+from deniable_analysis.starters import STARTERS, starter_document
+from deniable_analysis.survey_file import parse_document, parse_spec
+from deniable_analysis.xlsform import MAX_FILE_BYTES, Note, import_xlsform
 from deniable_client import DeniableError, InvalidInput
 
 from .. import context
@@ -21,11 +23,15 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_SLUG_LENGTH = 40
 
 
+@blueprint.url_value_preprocessor
+def _make_room_for_uploads(endpoint: str | None, values: object) -> None:
+    if endpoint in ("console.new", "console.replace"):
+        request.max_content_length = MAX_FILE_BYTES + 2**16
+
+
 @blueprint.route("/new", methods=["GET", "POST"])
 @requires(Permission.ADMINISTER)
 def new() -> ResponseReturnValue:
-    from deniable_analysis.starters import STARTERS, starter_document
-
     error = None
     if request.method == "POST":
         try:
@@ -36,9 +42,7 @@ def new() -> ResponseReturnValue:
 
 
 def _create() -> ResponseReturnValue:
-    from deniable_analysis.starters import starter_document
-
-    notes: Sequence[object] = ()
+    notes: Sequence[Note] = ()
     if "starter" in request.form:
         document = starter_document(request.form["starter"])
     elif "title" in request.form:
@@ -67,19 +71,17 @@ def replace(survey_id: str) -> ResponseReturnValue:
     return _to_builder(survey_id, notes)
 
 
-def _to_builder(survey_id: str, notes: Sequence[object]) -> ResponseReturnValue:
+def _to_builder(survey_id: str, notes: Sequence[Note]) -> ResponseReturnValue:
     return survey_page("imported", survey_id, notes=notes) if notes else go("questions", survey_id=survey_id)
 
 
-def _uploaded() -> tuple[Table, Sequence[object]]:
+def _uploaded() -> tuple[Table, Sequence[Note]]:
     """A checked survey file, and for an XLSForm the rows that were changed or left out."""
     upload = request.files.get("file")
     if not upload or not upload.filename:
         raise InvalidInput("choose a file to upload")
-    content = upload.read(MAX_FILE_BYTES + 1)
+    content = upload.read()
     if upload.filename.lower().endswith(WORKBOOKS):
-        from deniable_analysis.xlsform import import_xlsform
-
         imported = import_xlsform(content, upload.filename)
         return imported.document, imported.notes
     document = parse_document(content, upload.filename)

@@ -8,7 +8,10 @@ const respondents = /** @type {HTMLInputElement} */ (document.getElementById("re
 const saved = /** @type {HTMLElement} */ (document.getElementById("saved"));
 const design = /** @type {HTMLElement} */ (document.getElementById("design"));
 
-let unsaved = false;
+let changed = false;
+/** A save without a reply goes again as it was, since the server may have it. @type {URLSearchParams | null} */
+let unconfirmed = null;
+let retryTimer = 0;
 /** @type {Promise<void> | null} */
 let saving = null;
 let designTimer = 0;
@@ -22,28 +25,29 @@ function say(message, failed = false) {
 
 /** One request at a time, until what is on the screen is stored. */
 async function sendChanges() {
-  while (unsaved) {
-    const invalid = /** @type {HTMLInputElement | null} */ (form.querySelector("input:invalid"));
-    if (invalid) return say(`Not saved. ${invalid.labels?.[0].textContent}: ${invalid.validationMessage}`, true);
-    unsaved = false;
-    const body = new FormData(form);
-    body.set("autosave", "on");
-    try {
-      const response = await fetch(location.href, { method: "POST", body });
-      const isJson = response.headers.get("Content-Type") === "application/json";
-      const reply = isJson ? await response.json() : {};
-      if (!reply.revision) {
-        unsaved = true;
-        return say(`Not saved: ${reply.problem ?? "reload the page, and sign in again if asked"}.`, true);
-      }
-      revision.value = reply.revision;
-    } catch {
-      unsaved = true;
-      setTimeout(save, RETRY_MS);
-      return say("Not saved yet: the server cannot be reached. Keep this page open; it will try again.", true);
+  while (changed || unconfirmed) {
+    if (!unconfirmed) {
+      const invalid = /** @type {HTMLInputElement | null} */ (form.querySelector("input:invalid"));
+      if (invalid) return say(`Not saved. ${invalid.labels?.[0].textContent}: ${invalid.validationMessage}`, true);
+      unconfirmed = new URLSearchParams({ autosave: "on" });
+      for (const [name, value] of new FormData(form)) unconfirmed.append(name, String(value));
+      changed = false;
     }
+    const response = await fetch(location.href, { method: "POST", body: unconfirmed }).catch(() => null);
+    if (!response || response.status >= 500) {
+      clearTimeout(retryTimer);
+      retryTimer = window.setTimeout(save, RETRY_MS);
+      return say("Not saved yet: the server does not answer. Keep this page open; it will try again.", true);
+    }
+    const reply = await response.json().catch(() => ({}));
+    unconfirmed = null;
+    if (!reply.revision) {
+      changed = true;
+      return say(`Not saved: ${reply.message ?? "copy what you last typed, and reload the page"}.`, true);
+    }
+    revision.value = reply.revision;
+    if (!changed) say(reply.message || "Draft saved", Boolean(reply.message));
   }
-  say("Draft saved");
   refreshDesignSoon();
 }
 
@@ -75,7 +79,7 @@ async function refreshDesign() {
 }
 
 form.addEventListener("input", () => {
-  unsaved = true;
+  changed = true;
   save();
 });
 respondents.addEventListener("input", refreshDesignSoon);
@@ -88,7 +92,8 @@ document.addEventListener("submit", async (event) => {
     // A form ignores requestSubmit while it is still firing this event.
     setTimeout(() => /** @type {HTMLFormElement} */ (event.target).requestSubmit(event.submitter));
   } else if (event.target === form) {
-    unsaved = false;
+    changed = false;
+    unconfirmed = null;
   }
 });
 document.addEventListener("click", async (event) => {
@@ -99,7 +104,7 @@ document.addEventListener("click", async (event) => {
   link.click();
 });
 addEventListener("beforeunload", (event) => {
-  if (unsaved || saving) event.preventDefault();
+  if (changed || unconfirmed) event.preventDefault();
 });
 addEventListener("pageshow", (event) => {
   if (event.persisted) location.reload();

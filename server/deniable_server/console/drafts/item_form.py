@@ -18,14 +18,18 @@ from .fields import (
     apply_fields,
     lines,
     main_language,
-    put,
     show_fields,
 )
 from .outline import Item
 
 SECTION_FIELDS = {"title": TEXT, "text": TEXT}
 QUESTION_FIELDS = {
-    "id": PLAIN, "text": TEXT, "help": TEXT, "optional": FLAG, "grid": TEXT, "bins": BINS,
+    "id": PLAIN,
+    "text": TEXT,
+    "help": TEXT,
+    "optional": FLAG,
+    "grid": TEXT,
+    "bins": BINS,
     **dict.fromkeys(("min", "max", "epsilon", "advantage", "priority"), NUMBER),
 }
 
@@ -43,14 +47,15 @@ def show_item(item: Item, document: Table) -> dict[str, Any]:
     }
 
 
-def apply_item(item: Item, document: Table, form: MultiDict[str, str]) -> None:
+def apply_item(item: Item, document: Table, form: MultiDict[str, str]) -> str | None:
+    """Returns a remark if something typed was not taken over."""
     if item.is_section:
         apply_fields(item.table, SECTION_FIELDS, form, main_language(document))
-    else:
-        _apply_question(item.table, document, form)
+        return None
+    return _apply_question(item.table, document, form)
 
 
-def _apply_question(question: Table, document: Table, form: MultiDict[str, str]) -> None:
+def _apply_question(question: Table, document: Table, form: MultiDict[str, str]) -> str | None:
     main, edited = main_language(document), dict(question)
     apply_fields(edited, QUESTION_FIELDS, form, main)
     kind = form.get("type", "")
@@ -71,10 +76,13 @@ def _apply_question(question: Table, document: Table, form: MultiDict[str, str])
     if {g: set(v) for g, v in conditions.items()} != {g: set(v) for g, v in before.items()}:
         write_conditions(edited, conditions)
 
-    # An id that is empty or taken would cut or cross the links to this question, so it is not taken over.
+    # Any other id would cut or cross the links to this question.
+    name, remark = question.get("id", ""), None
     taken = {own.get("id") for own in document["questions"] if own is not question}
-    if edited.get("id") in taken | {None}:
-        put(edited, "id", question.get("id", ""))
-    follow_renaming(document, question.get("id", ""), edited.get("id", ""), renamed)
+    if (typed := edited.get("id", "")) != name and (not typed or "." in typed or typed in taken):
+        edited["id"] = name
+        remark = f"The question keeps the name “{name}”: it needs one that no other has, without dots."
+    follow_renaming(document, name, edited.get("id", ""), renamed)
     question.clear()
     question.update(edited)
+    return remark

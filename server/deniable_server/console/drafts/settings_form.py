@@ -7,6 +7,7 @@ from werkzeug.datastructures import MultiDict
 
 from deniable_analysis.survey_file import PAGE_TEXTS
 
+from ..labels import language_code
 from .choices import choice_id, choices_of, type_of
 from .fields import FLAG, LINES, NUMBER, PLAIN, TEXT, Table, apply_fields, main_language, put, show_fields
 from .translations import apply_interface, change_main_language, show_interface
@@ -46,7 +47,7 @@ def apply_settings(document: Table, form: MultiDict[str, str]) -> None:
     pairs = [[a, b] for a, b in zip(form.getlist("first"), form.getlist("second"), strict=False) if a and b]
     if pairs != document.get("cross_tabulate", []):
         put(document, "cross_tabulate", pairs)
-    if (language := form.get("language", "").strip() or main) != main:
+    if (language := language_code(form.get("language", "").strip()) or main) != main:
         change_main_language(document, language)
 
 

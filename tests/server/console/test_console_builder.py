@@ -1,0 +1,295 @@
+"""The builder's forms, posted as the pages render them."""
+
+import copy
+
+import pytest
+
+from deniable_analysis.starters import STARTERS, starter_document
+from deniable_analysis.survey_file import SURVEY_KEYS, parse_spec
+from deniable_analysis.survey_file.question_entry import QUESTION_KEYS
+from deniable_server.console.drafts.outline import outline
+from deniable_server.service import surveys
+from surveys import document, question
+
+# Every key of a survey file, in every spelling that the builder shows differently.
+EVERY_KEY = document(
+    question(
+        "cheated", "Yes_No", text={"en": "Cheated?\nEver?", "ES": "¿Copió?"}, advantage=0.2, help="Any."
+    ),
+    question(
+        "how",
+        "choice",
+        choices=["a | b", 7, {"id": "x"}, {"id": "p", "text": {"en": "By\nphone", "es": "Móvil"}}],
+        optional=True,
+        applies_if={"cheated": True},
+        priority=2.5,
+    ),
+    question("used", "multi_choice", choices=["beer", "wine"], section="second", optional=False),
+    question(
+        "often", "scale", min=1, max=3, grid={"en": "Rate", "es": "Valore"}, applies_if={"used": "beer"}
+    ),
+    question("hours", "number", min=-0.5, max=40, bins=[20], epsilon=1, applies_if={"used": {"wine": False}}),
+    question("age", "number", min=0, max=90, bins=3, applies_if={"how": [7, "no_answer"]}),
+    language="en",
+    description={"en": "About us", "es": "Sobre nosotros"},
+    consent="First line\n\nthird line",
+    support="Call us",
+    closing="Thanks",
+    completion_code=1234,
+    redirect="https://example.org/done?a=1&b=2",
+    interface={"en": {"submit": "Send"}, "es": {"submit": "Mandar"}},
+    sections=[{"id": "first", "title": "One", "text": "Start"}, {"id": "second", "title": "Two"}],
+    groups=["North", 2],
+    access="Invitation",
+    hide_follow_ups=True,
+    epsilon_total=20,
+    epsilon_per_answer=4.0,
+    cross_tabulate=[["cheated", "used.beer"]],
+)
+GATED = document(
+    question("how", "choice", choices=["notes", {"id": "phone", "text": {"en": "phone", "es": "móvil"}}]),
+    question("used", "multi_choice", choices=["beer", "wine"]),
+    question("when", applies_if={"how": "phone", "used": "wine"}),
+    cross_tabulate=[["how", "used.wine"]],
+)
+
+
+@pytest.fixture
+def draft(store):
+    """Store a draft. Returns a function that reads it back."""
+
+    def make(content):
+        surveys.create_draft(store, content | {"id": "campus"})
+        return lambda: store.surveys.get("campus").document
+
+    return make
+
+
+def item(owner, place):
+    return owner.visit(f"/surveys/campus/questions?item={place}")
+
+
+def test_the_sample_has_every_key():
+    parse_spec(EVERY_KEY)
+    assert set(EVERY_KEY) == set(SURVEY_KEYS)
+    assert {key for own in EVERY_KEY["questions"] for key in own} == set(QUESTION_KEYS)
+
+
+@pytest.mark.parametrize("content", [EVERY_KEY, *map(starter_document, STARTERS)], ids=["all", *STARTERS])
+def test_saving_every_form_unchanged_changes_nothing(owner, draft, content):
+    stored = draft(content)
+    places = [f"questions?item={place}" for place in range(len(outline(content)))]
+    for address in (*places, "settings", "translations", "translations?language=fr"):
+        assert owner.visit(f"/surveys/campus/{address}").submit(do="save").status == 200
+        assert stored() == content | {"id": "campus"}, address
+
+
+def test_an_edit_changes_its_own_key_alone(owner, draft):
+    stored, expected = draft(EVERY_KEY), copy.deepcopy(EVERY_KEY)
+    item(owner, 1).submit(text="Did you?")
+    owner.visit("/surveys/campus/settings").submit(description="About you", epsilon_total="", consent="")
+    expected["questions"][0]["text"]["en"] = "Did you?"
+    expected["description"]["en"] = "About you"
+    del expected["epsilon_total"], expected["consent"]
+    assert stored() == expected
+
+
+def test_every_type_can_be_built_from_nothing(owner, store):
+    page = owner.visit("/new").submit(title="Café life, 2027!")
+    assert page.address == "/surveys/cafe-life-2027/questions"
+    page = page.submit(add="yes_no").submit(add="choice", text="One?")
+    page = page.submit(
+        {"if:q1": "yes"}, add="multi_choice", text="Two?", choices="a\r\n\r\n b | Bee ", optional="on"
+    )
+    page = page.submit(add="scale", text="Three?", choices="x\ny")
+    page = page.submit(add="number", text="Four?")
+    page = page.submit(do="done", text="Five?", min="1", max="9.5", bins="2, 4")
+    assert "75 out of 100" in page.text
+    assert store.surveys.get("cafe-life-2027").document["questions"] == [
+        {"id": "q1", "type": "yes_no", "text": "One?"},
+        {"id": "q2", "type": "choice", "text": "Two?", "choices": ["a", {"id": "b", "text": "Bee"}]}
+        | {"optional": True, "applies_if": {"q1": "yes"}},
+        {"id": "q3", "type": "multi_choice", "text": "Three?", "choices": ["x", "y"]},
+        {"id": "q4", "type": "scale", "text": "Four?"}
+        | {"choices": ["Never", "Rarely", "Sometimes", "Often", "Always"]},
+        {"id": "q5", "type": "number", "text": "Five?", "min": 1, "max": 9.5, "bins": [2, 4]},
+    ]
+
+
+def test_a_faulty_draft_is_kept_and_its_fault_named(owner, draft):
+    stored = draft(document())
+    page = item(owner, 0).submit(advantage="0.5", help="Kept")
+    assert "advantage must be above 0 and below 0.5" in page.text
+    assert stored()["questions"][0] == question("cheated", advantage=0.5, help="Kept")
+    for address in ("preview", "open", "ethics"):
+        assert "This draft is not ready yet" in owner.visit(f"/surveys/campus/{address}").text
+
+
+def test_skip_logic_follows_renamed_questions_and_choices(owner, draft):
+    stored = draft(GATED)
+    item(owner, 0).submit(id="way", choices="notes\nmobile")
+    item(owner, 1).submit(choices="beer\ncider")
+    way, _, when = stored()["questions"]
+    assert way["choices"] == ["notes", {"id": "mobile", "text": {"en": "mobile", "es": "móvil"}}]
+    assert when["applies_if"] == {"way": "mobile", "used.cider": "yes"}
+    assert stored()["cross_tabulate"] == [["way", "used.cider"]]
+
+
+def test_what_is_typed_on_the_way_leaves_no_trace(owner, draft):
+    stored = draft(GATED)
+    page = item(owner, 0)
+    revision = page.field("revision")
+    # The line is cut, and pasted above the other, while the name passes through one that is taken.
+    for name, choices in (("", "notes"), ("used", ""), ("how", "phone\nnotes")):
+        reply = page.submit(id=name, choices=choices, revision=revision, autosave="on").response.json
+        revision = reply["revision"]
+        assert ("keeps the name “how”" in reply["message"]) == (name != "how")
+    expected = copy.deepcopy(GATED)
+    expected["questions"][0]["choices"].reverse()
+    assert stored() == expected
+
+
+def test_a_condition_on_a_removed_choice_is_reported_and_can_be_unticked(owner, draft):
+    stored = draft(GATED)
+    assert 'applies_if for "how" takes' in item(owner, 0).submit(choices="notes\nother\nmore").text
+    page = item(owner, 2)
+    assert "phone (not offered)" in page.text
+    assert "Not ready" not in page.submit({"if:how": None}, do="save").text
+    assert stored()["questions"][2]["applies_if"] == {"used.wine": "yes"}
+
+
+def test_removing_a_gate_removes_what_names_it(owner, draft):
+    stored = draft(GATED)
+    item(owner, 1).submit(do="remove")
+    assert stored() == document(GATED["questions"][0], question("when", applies_if={"how": "phone"}))
+
+
+def test_another_type_keeps_only_the_keys_that_it_takes(owner, draft):
+    stored = draft(document(question("q", "scale", min=1, max=3, grid="Rate")))
+    item(owner, 0).submit(type="choice")
+    assert stored()["questions"] == [question("q", "choice", choices=[1, 2, 3])]
+    item(owner, 0).submit(type="number", min="0", max="5")
+    assert stored()["questions"] == [question("q", "number", min=0, max=5)]
+
+
+def test_questions_move_between_sections(owner, draft):
+    stored = draft(document(question("a"), question("b")))
+
+    def placed():
+        return [(own["id"], own.get("section")) for own in stored()["questions"]]
+
+    page = owner.visit("/surveys/campus/questions").submit(add="section").submit(add="section", title="One")
+    page.submit(do="up", title="Two")
+    assert placed() == [("a", "part1"), ("b", "part2")]
+    item(owner, 1).submit(do="down").submit(do="down").submit(do="duplicate")
+    assert placed() == [("b", "part2"), ("a", "part2"), ("q1", "part2")]
+    parse_spec(stored())
+    item(owner, 0).submit(do="remove")
+    item(owner, 0).submit(do="remove")
+    assert placed() == [("b", None), ("a", None), ("q1", None)]
+    assert "sections" not in stored()
+
+
+def test_a_translation_can_be_added_and_removed(owner, draft):
+    content = document(question("how", "choice", choices=["notes", "phone"]))
+    stored = draft(content)
+    page = owner.visit("/surveys/campus/translations?language=PT-br")
+    page = page.submit(text0="Vida", text3="celular", interface="submit = Enviar")
+    assert stored()["title"] == {"en": "Campus life", "pt-BR": "Vida"}
+    assert stored()["questions"][0]["choices"][1] == {
+        "id": "phone",
+        "text": {"en": "phone", "pt-BR": "celular"},
+    }
+    assert stored()["interface"] == {"pt-BR": {"submit": "Enviar"}}
+    page.submit(do="remove")
+    assert stored() == content
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("Klingon", "not a language code"), ("EN", "already written")])
+def test_a_wrong_language_is_refused(owner, draft, typed, cause):
+    draft(document())
+    page = owner.visit(f"/surveys/campus/translations?language={typed}")
+    assert page.status == 400
+    assert cause in page.text
+
+
+def test_a_language_can_be_added_by_name(owner, draft):
+    stored = draft(document())
+    owner.visit("/surveys/campus/translations?language=spanish").submit(text0="Vida")
+    assert stored()["title"] == {"en": "Campus life", "es": "Vida"}
+
+
+def test_changing_the_main_language_keeps_every_text(owner, draft):
+    stored = draft(document(title={"en": "Leben", "es": "Vida"}))
+    owner.visit("/surveys/campus/settings").submit(language="de")
+    assert parse_spec(stored()).content["title"] == {"de": "Leben", "es": "Vida"}
+
+
+def test_settings_reach_the_file(owner, draft):
+    stored = draft(document(question("a"), question("b")))
+    typed = {"access": "invitation", "groups": "N\r\nS", "epsilon_per_answer": "2", "hide_follow_ups": "on"}
+    owner.visit("/surveys/campus/settings").submit(**typed, first="a", second="b")
+    wanted = {"groups": ["N", "S"], "epsilon_per_answer": 2, "hide_follow_ups": True}
+    assert stored() == document(
+        question("a"), question("b"), access="invitation", cross_tabulate=[["a", "b"]], **wanted
+    )
+
+
+def test_a_second_window_overwrites_nothing_and_loses_nothing(owner, draft):
+    stored = draft(document())
+    first, second = item(owner, 0), item(owner, 0)
+    first.submit(text="First")
+    assert first.submit(text="First", autosave="on").status == 200, "a repeated save is no conflict"
+    refused = second.submit(text="Second")
+    assert (refused.status, refused.field("text")) == (409, "Second")
+    assert refused.submit(do="save").status == 409
+    assert stored()["questions"][0]["text"] == "First"
+
+
+def test_an_open_survey_cannot_be_edited(owner, store, draft):
+    stored = draft(document())
+    page = item(owner, 0)
+    surveys.open_draft(store, "campus")
+    assert "frozen" in page.submit(text="Later", autosave="on").response.json["message"]
+    assert stored() == document()
+    assert item(owner, 0).address == "/surveys/campus"
+
+
+def test_margins_follow_the_expected_respondents(owner, draft):
+    draft(document())
+    # Clopper-Pearson at 500 of 1,000 is ±3.15 points, and two coins double it.
+    assert "±6.3 points" in item(owner, 0).text
+    assert "±2.0 points" in owner.visit("/surveys/campus/design?respondents=10000").text
+    assert item(owner, 0).html.count('value="10000"') == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"questions": "none"},
+        {"questions": [{"id": 3}]},
+        {"questions": [{}], "title": ["x"]},
+        {
+            "questions": [
+                {"id": "a", "type": 1, "text": 2, "choices": [None, [], {}], "applies_if": {"b": {}}}
+            ]
+        },
+        {"questions": [{"id": "a"}], "sections": [{}], "cross_tabulate": [["a", "z"]], "groups": [{}]},
+    ],
+)
+def test_a_malformed_draft_from_the_api_breaks_no_page(owner, draft, content):
+    draft(content)
+    for address in ("questions?item=0", "questions?item=1", "settings", "translations?language=es", "manage"):
+        page = owner.visit(f"/surveys/campus/{address}")
+        assert page.status == 200 or "upload a corrected file" in page.text
+        if 'id="draft"' in page.html:
+            assert page.submit(do="save").status == 200
+
+
+def test_a_large_survey_fits_through_its_forms(owner, draft):
+    choices = [f"Вариант {number}" for number in range(200)]
+    stored = draft(document(*(question(f"q{n}", "choice", choices=choices) for n in range(10)), consent="?"))
+    page = owner.visit("/surveys/campus/translations?language=es")
+    translated = {f"text{number}": "é" * 300 for number in range(1500)}
+    assert page.submit(**translated, autosave="on").status == 200
+    assert stored()["questions"][6]["choices"][199]["text"]["es"] == "é" * 300

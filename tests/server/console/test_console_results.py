@@ -1,0 +1,177 @@
+"""What the results pages say, for reports whose counts are known."""
+
+import numpy as np
+import pytest
+
+from deniable_analysis import ReportTable, randomize_table
+from deniable_server.service import demo, documents, surveys
+from surveys import EVERY_TYPE, document, question
+
+
+def opened(store, *questions, **keys):
+    content = document(*questions, **keys)
+    return surveys.create_open(store, content, documents.design(content))
+
+
+def add_reports(store, survey_id, yes, no, group=None):
+    """Reports of one yes/no question that say exactly this."""
+    survey = store.surveys.get(survey_id).design
+    draws = {}
+    while len(draws) < 2:
+        report = survey.randomize({"cheated": True}, group=group)
+        draws[survey.describe(report)[0][0]["cheated"]] = report
+    reports = [
+        type(r)(f"{n:032x}", r.design, r.bits, r.group)
+        for n, r in enumerate([draws["yes"]] * yes + [draws["no"]] * no)
+    ]
+    store.reports.add_table(survey_id, ReportTable.from_reports(survey, reports))
+
+
+def test_an_estimate_stands_with_both_its_intervals(owner, store):
+    opened(store)
+    assert "Estimates appear here as reports arrive" in owner.visit("/surveys/campus").text
+    add_reports(store, "campus", 350, 650)
+    # 2 * 0.35 - 1/2, Clopper-Pearson's 0.3204 to 0.3805 on the same line, and Chebyshev's ±0.1414.
+    assert "Yes 20.0% 14.1% to 26.1% 5.9% to 34.1%" in owner.visit("/surveys/campus").text
+    assert "10.0% to 30.0%" in owner.visit("/surveys/campus?confidence=0.9").text
+
+
+@pytest.mark.parametrize(
+    ("yes", "line", "flagged"),
+    [
+        (215, "Yes consistent with none −7.0% – 0.0% to 7.1%", False),
+        (785, "Yes consistent with everyone 107.0% – 92.9% to 100.0%", False),
+        (100, "Yes does not fit the design −30.0% – –", True),
+    ],
+)
+def test_an_interval_past_the_end_never_claims_certainty(owner, store, yes, line, flagged):
+    opened(store)
+    add_reports(store, "campus", yes, 1000 - yes)
+    text = owner.visit("/surveys/campus").text
+    assert line in text
+    assert ("These reports do not fit the design" in text) == flagged
+
+
+def test_anytime_intervals_are_wider_and_stand_alone(owner, store):
+    opened(store)
+    add_reports(store, "campus", 350, 650)
+    figures = owner.visit("/surveys/campus?intervals=anytime&seen=0").text
+    low, _, high = figures.partition("Yes 20.0% ")[2].replace("%", "").split()
+    assert 5 < float(low) < 14.1
+    assert 26.1 < float(high) < 35
+    assert "Chebyshev" not in figures
+
+
+def test_the_live_figures_are_sent_only_when_there_is_news(owner, store):
+    opened(store)
+    assert owner.client.get("/surveys/campus?seen=0").status_code == 204
+    add_reports(store, "campus", 1, 0)
+    news = owner.client.get("/surveys/campus?seen=0")
+    assert (news.headers["Deniable-Seen"], "1 report<" in news.text, "<html" in news.text) == (
+        "1",
+        True,
+        False,
+    )
+    surveys.close(store, "campus")
+    assert owner.client.get("/surveys/campus?seen=1").status_code == 205
+
+
+def test_the_demo_shows_its_truth_and_says_that_it_is_simulated(owner, store):
+    survey = demo.add_demo_survey(store, 1000)
+    page = owner.visit(f"/surveys/{survey.id}")
+    assert "Simulated respondents" in page.text
+    assert f'data-name="True">{100 * survey.truth["cheated"]["yes"]:.1f}%' in page.html
+
+
+def test_groups_are_shown_apart_and_side_by_side(owner, store):
+    opened(store, groups=["North", "South", "Empty"])
+    add_reports(store, "campus", 35, 65, "North")
+    add_reports(store, "campus", 100, 100, "South")
+    assert "Yes 20.0%" in owner.visit("/surveys/campus?group=North").text
+    text = owner.visit("/surveys/campus/groups").text
+    for line in ("North (n = 100) 20.0%", "South (n = 200) 50.0%", "Empty (n = 0) – – –"):
+        assert line in text
+
+
+def test_the_trend_follows_waves_and_notes_a_changed_question(owner, store):
+    opened(store)
+    add_reports(store, "campus", 35, 65)
+    builder = owner.visit("/surveys/campus/manage").submit(do="wave")
+    assert builder.address == "/surveys/campus-2/questions"
+    owner.visit(f"{builder.address}?item=0").submit(text="Reworded?")
+    surveys.open_draft(store, "campus-2")
+    add_reports(store, "campus-2", 30, 70)
+    text = owner.visit("/surveys/campus/trend").text
+    for line in ("Wave 1 (n = 100) 20.0%", "Wave 2 (n = 100) 10.0%", "changed between waves"):
+        assert line in text
+
+
+def test_every_type_has_its_tables_and_every_download_works(owner, store):
+    survey = opened(store, *EVERY_TYPE, epsilon_per_answer=10, epsilon_total=80).design
+    n, ones = 2000, np.ones(2000, int)
+    answers = {
+        "cheated": np.arange(n) < n / 2,
+        "how": ["phone"] * n,
+        "faculty": ["a"] * n,
+        "stress": 2 * ones,
+    }
+    answers |= {"used.alcohol": ones > 0, "used.cannabis": ones < 0, "hours": 40 * ones, "drinks": 7 * ones}
+    store.reports.add_table("campus", randomize_table(survey, answers))
+    page = owner.visit("/surveys/campus")
+    captions = (
+        "Of those to whom it applies and who answered",
+        "Mean on the scale",
+        "Cumulative shares",
+        "Median",
+    )
+    for caption in captions:
+        assert caption in page.text
+    downloads = [part.partition('"')[0].replace("&amp;", "&") for part in page.html.split('href="/api')[1:]]
+    assert len(downloads) == 27
+    for address in downloads:
+        with owner.client.get(f"/api{address}") as response:
+            assert (response.status_code, "attachment" in response.headers["Content-Disposition"]) == (
+                200,
+                True,
+            )
+    for own in survey.questions:
+        assert owner.visit(f"/surveys/campus/trend?question={own.id}").status == 200
+    crossed = owner.visit("/surveys/campus/cross-table").text
+    assert "Ruled out by skip logic" in crossed
+    assert "No test of independence" in crossed
+
+
+def test_a_cross_table_finds_answers_that_go_together(owner, store):
+    survey = opened(
+        store, question("a"), question("b"), question("c"), epsilon_per_answer=10, epsilon_total=30
+    ).design
+    same = np.arange(4000) < 1000
+    store.reports.add_table(
+        "campus", randomize_table(survey, {"a": same, "b": same, "c": np.arange(4000) % 2 > 0})
+    )
+
+    def cells(query):
+        parts = owner.visit(f"/surveys/campus/cross-table?{query}").html.split("<strong>")[1:]
+        return [round(float(part.partition("%")[0].replace("−", "-"))) for part in parts if part[0] != "p"]
+
+    assert cells("") == [25, 0, 0, 75]
+    assert cells("shares=row") == pytest.approx([100, 0, 0, 100], abs=1)
+    assert cells("layers=c") == pytest.approx([12.5, 0, 0, 37.5] * 2, abs=1)
+    assert "p < 0.001" in owner.visit("/surveys/campus/cross-table").text
+    assert "different questions" in owner.visit("/surveys/campus/cross-table?rows=b").text
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("?confidence=high", "must be a number"),
+        ("?confidence=nan", "onfidence"),
+        ("?group=West", "has no groups"),
+        ("/trend?question=x", 'no question "x"'),
+    ],
+)
+def test_a_wrong_filter_names_its_fault(owner, store, query, cause):
+    opened(store)
+    page = owner.visit(f"/surveys/campus{query}")
+    assert page.status == 400
+    assert cause in page.text
