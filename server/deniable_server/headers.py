@@ -16,7 +16,10 @@ SECURITY_HEADERS = {
     "Cache-Control": "no-store",
 }
 # Apps on any site may read designs and send reports. No credentials are allowed, and none are needed.
-CORS_HEADERS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "Retry-After"}
+CORS_HEADERS = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Expose-Headers": "Retry-After, Deniable-State",
+}
 PREFLIGHT_HEADERS = {
     "Access-Control-Allow-Methods": "GET, POST",
     "Access-Control-Allow-Headers": "Content-Type, Deniable-Invitation",

@@ -62,11 +62,14 @@ def create_survey(query: NewSurvey, body: Document) -> Summary:
     return _summary(surveys.create_draft(context.store(), body))
 
 
-@operation("GET", SURVEY, Permission.ANYONE)
-def get_design(survey_id: str) -> dict[str, Any]:
-    """Get the published design: the questions, and the mechanisms as whole numbers."""
-    design = surveys.published(context.store(), survey_id).design_json
-    return cast(dict[str, Any], msgspec.Raw(design or ""))
+@operation("GET", SURVEY, Permission.ANYONE, files={"json": "application/json"})
+def get_design(survey_id: str) -> Response:
+    """Get the published design: the questions, and the mechanisms as whole numbers.
+
+    The header `Deniable-State` says whether the survey is `open` or `closed`.
+    """
+    survey = surveys.published(context.store(), survey_id)
+    return Response(survey.design_json, mimetype="application/json", headers={"Deniable-State": survey.state})
 
 
 @operation("PATCH", SURVEY, Permission.MANAGE)

@@ -75,7 +75,13 @@ def test_a_draft_changes_its_id_only_by_renaming(owner):
 def test_closing_is_final(site, owner, anyone):
     survey = site.open()
     submit(anyone, survey)
+    assert anyone.get(CAMPUS).headers["Deniable-State"] == "open"
     assert owner.post(f"{CAMPUS}/close").json["state"] == "closed"
+    headers = anyone.get(CAMPUS).headers
+    assert (headers["Deniable-State"], "Deniable-State" in headers["Access-Control-Expose-Headers"]) == (
+        "closed",
+        True,
+    )
     assert refusal(submit(anyone, survey)) == (409, "survey_closed")
     assert refusal(owner.post(f"{CAMPUS}/open")) == (409, "survey_closed")
     assert refusal(owner.patch(CAMPUS, json={"max_reports": 50})) == (409, "survey_closed")
