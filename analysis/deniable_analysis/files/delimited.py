@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from deniable_client.errors import InvalidInput
 
 from .cells import is_number
-from .layout import FOOT_ROWS, HEAD_ROWS, Hints, Layout, Sheet, find_layout, sheet_of_rows
+from .layout import HEAD_ROWS, Hints, Layout, Sheet, find_layout, sheet_of_rows
 
 SEPARATORS = "\t;,|"
 # The first that fits wins. Left to guess, the library often takes a few accents for another alphabet.
@@ -158,6 +158,10 @@ class _Text:
         head = [row for row in islice(self.rows(), layout.start, layout.start + HEAD_ROWS) if row]
         if len(head) < HEAD_ROWS // 2 or set(map(len, head)) != {count} or not self._suits_numpy(count):
             return None
+        end = (line for line in self.data[-_HEAD_BYTES:].decode(errors="ignore").splitlines()[::-1] if line)
+        last = next((row for line in end if any(row := next(self.rows(iter([line]))))), head[-1])
+        if layout.footer_length([head[0], last]):
+            return None
         # Each width leaves a byte to spare, so that a full cell shows that a later value was cut.
         longest = [max(len(cell.encode()) for cell in cells) for cells in zip(*head, strict=True)]
         widths = [min(2 ** max(length.bit_length(), 1), _MAX_FIXED_WIDTH) for length in longest]
@@ -174,15 +178,12 @@ class _Text:
         if octets[blank].any() or (count == 1 and blank.size):
             return None
         kept: Any = np.delete(np.arange(len(records)), blank) if blank.size else slice(None)
-        last_rows = records[kept[-FOOT_ROWS:] if blank.size else slice(-FOOT_ROWS, None)].tolist()
-        if layout.footer_length(last_rows):
-            return None
 
         def column(place: int) -> NDArray[Any]:
             cut = np.count_nonzero(octets[:, starts[place + 1] - 1])
             if not cut:
                 return np.ascontiguousarray(records[str(place)][kept])
-            if cut > FOOT_ROWS and widths[place] < _MAX_FIXED_WIDTH // 2:
+            if cut > HEAD_ROWS and widths[place] < _MAX_FIXED_WIDTH // 2:
                 wider = self._load(layout, f"S{_MAX_FIXED_WIDTH // 2}", place)
                 if (length := int(np.strings.str_len(wider).max())) < wider.itemsize:
                     return np.asarray(wider[kept].astype(f"S{-(-length // 8) * 8}"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 import numpy as np
@@ -64,13 +64,16 @@ class Layout:
 
     def footer_length(self, last_rows: Sequence[Sequence[object]]) -> int:
         """How many of the last rows are totals or remarks, and not responses."""
-        above = [row[0] for row in self.sample[: -len(last_rows)] or self.sample[:1] if row and row[0]]
+        firsts = [row[0] for row in self.sample if row[0]]
+        above = list(dropwhile(lambda text: _TOTAL.fullmatch(text) or _REMARK.fullmatch(text), firsts[::-1]))
         if self.is_fixed or len(self.names) < 2 or any(map(_TOTAL.fullmatch, above)):
             return 0
+        # Below a column of numbers, any lone sentence is a remark.
+        numbered = 2 * sum(map(is_number, above)) > len(above)
         for count, row in enumerate(reversed(last_rows)):
             first, *rest = map(cell_text, row)
             figures = [cell for cell in rest if cell]
-            is_remark = _REMARK.fullmatch(first) or (" " in first and above and all(map(is_number, above)))
+            is_remark = _REMARK.fullmatch(first) or (numbered and first.count(" ") > 1)
             if not (all(map(is_number, figures)) if _TOTAL.fullmatch(first) else is_remark and not figures):
                 return count
         return 0

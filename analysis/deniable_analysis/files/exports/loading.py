@@ -17,6 +17,7 @@ from ..table import DataTable, TableSource, read_file, read_table
 from .report_columns import DESIGN, ENCODED, ReportColumns, check_version, decode, parse_design, read_design
 
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{\]])')
+_CODE = re.compile(r"(x\w+|nan)?", re.IGNORECASE)
 _NOT_AN_EXPORT = "not an export of reports; make one with: deniable export ID --reports --out FILE"
 
 
@@ -35,7 +36,9 @@ def read_data(source: TableSource, **options: Any) -> ReportTable | DataTable:
             if _JSON_START.match(file.read(256)):
                 return _from_json(read_file(source).removeprefix(b"\xef\xbb\xbf"), os.fspath(source))
     table = read_table(source, **options)
-    return _from_table(table) if {ENCODED, DESIGN} <= set(map(str.casefold, table.names)) else table
+    has_columns = {ENCODED, DESIGN} <= set(map(str.casefold, table.names))
+    is_export = has_columns and (not len(table) or _CODE.fullmatch(table[ENCODED].text(0)))
+    return _from_table(table) if is_export else table
 
 
 def _from_table(table: DataTable) -> ReportTable:

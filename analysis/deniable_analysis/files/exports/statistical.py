@@ -16,7 +16,7 @@ from ..labelled import readstat
 
 # In bytes: a variable's label, and a value's.
 _LONGEST = {"sav": (255, 120), "dta": (80, 1000)}
-_LONGEST_NAME = 32
+_LONGEST_NAME = 31
 _RESERVED = re.compile(
     "all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with|byte|double|float|if|in|int|long|using|str(l|[0-9]*)"
 )

@@ -1,0 +1,79 @@
+"""The printable report states the figures and the design that they came from."""
+
+import html
+import re
+
+import numpy as np
+import pytest
+
+from deniable_analysis import ReportTable, estimate, prevalence, read_study
+from deniable_analysis.files.exports import result_bytes
+from deniable_client import InvalidInput
+from surveys import every_mechanism, make_survey, question
+
+
+def two_coins(yes, no, **keys):
+    survey = make_survey(**keys)
+    return estimate(survey, ReportTable.from_bytes(survey, np.repeat(np.uint8([[0], [128]]), [yes, no], 0)))
+
+
+def page_of(results, about=None):
+    return result_bytes(results, "html", about).decode()
+
+
+def methods_of(page):
+    return html.unescape(re.search(r'<p id="methods">(.*?)</p>', page)[1])
+
+
+def test_a_survey_s_report_has_its_figures_and_methods():
+    page = page_of(two_coins(350, 650))
+    assert "<td>20.0%</td><td>3.0%</td><td>5.9% to 34.1%</td>" in page
+    for fact in (
+        "1,000 respondents",
+        "probability 0.75",
+        "ε = 1.099 for any one answer",
+        "two 95% confidence",
+    ):
+        assert fact in methods_of(page)
+    assert not re.search(r"<script|<link|src=|href=|url\(|do not fit", page)
+
+
+def test_reports_that_no_share_explains_are_flagged_and_never_called_exactly_zero():
+    page = page_of(two_coins(100, 900))
+    assert "do not fit the design" in page
+    assert "consistent with none" in page
+
+
+def test_methods_name_every_kind_of_mechanism_even_before_any_report():
+    survey = every_mechanism()
+    methods = methods_of(page_of(estimate(survey, [])))
+    for fact in ("subset selection", "jointly", "rounded at random", "one of 2 forms", "for a whole report"):
+        assert fact in methods
+
+
+def test_a_study_s_methods_state_its_design_and_missing_answers():
+    data = {"y": [1] * 15 + [0] * 25 + [None] * 2, "w": [1, 2] * 21}
+    methods = methods_of(page_of(prevalence(read_study(data, {"y": "forced:1/6,1/12"}).weighted("w"))))
+    for fact in (
+        "40 responses (2 with no answer",
+        "0.917 if the true answer is yes and 0.167",
+        "ε = 2.303",
+        "weights",
+    ):
+        assert fact in methods
+    assert "unbounded" in methods_of(page_of(prevalence(read_study(data, {"y": "forced:1/4,0"}))))
+
+
+def test_markup_in_any_text_stays_text():
+    markup = "<img src=x>"
+    survey = make_survey(question("q", "choice", text=markup, choices=[markup, "b"]), title=markup)
+    for page in (page_of(estimate(survey, [])), page_of([{markup: markup}])):
+        assert "<img" not in page
+        assert "&lt;img src=x&gt;" in page
+
+
+def test_other_results_make_a_page_but_no_chart():
+    rows = [{"term": "age", "coefficient": 0.12345}]
+    assert "<td>0.1235</td>" in page_of(rows)
+    with pytest.raises(InvalidInput, match="only estimates"):
+        result_bytes(rows, "svg")
