@@ -6,9 +6,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import NamedTuple
 
-from ..store import Outcome, Rejected, Store, Submission, Unavailable
+from ..store import NotFound, Outcome, Rejected, Store, StoredSurvey, Submission, Unavailable
 from ..store.errors import RateLimited, unknown_survey
 from .decoding import SentReport, decode, to_records
 from .limits import RateLimit, client_address
@@ -111,7 +112,22 @@ class Intake:
             return [Unavailable("the server could not store this; try again later")] * len(jobs)
 
     def _commit(self, survey_id: str, jobs: list[_Job]) -> list[Outcome]:
-        # Read afresh for every group, so that a change made by another process holds at once.
+        """Check all jobs in one go against the survey as last seen, which the store confirms as it writes."""
+        survey = self.store.surveys.last_seen(survey_id)
+        if survey is None or survey.recorded_state == "draft":
+            return self._commit_with_care(survey_id, jobs)
+        try:
+            records = iter(to_records(survey, [report for job in jobs for report in job.reports]))
+        except Rejected:
+            return self._commit_with_care(survey_id, jobs)
+        submissions = [Submission(list(islice(records, len(job.reports))), job.invitation) for job in jobs]
+        try:
+            return self._store(survey, submissions)
+        except NotFound:
+            return self._commit_with_care(survey_id, jobs)
+
+    def _commit_with_care(self, survey_id: str, jobs: list[_Job]) -> list[Outcome]:
+        """Read the survey afresh and check each job alone, so that a bad one fails no other."""
         survey = self.store.surveys.get(survey_id)
         if survey.state == "draft":
             raise unknown_survey(survey_id)
@@ -123,14 +139,15 @@ class Intake:
                 refusals.append(None)
             except Rejected as refusal:
                 refusals.append(refusal)
-        outcomes = []
-        if submissions:
-            start = time.perf_counter()
-            outcomes = self.store.reports.add(survey, submissions)
-            self.metrics.count_commit(time.perf_counter() - start)
-            self._log_change(None)
-        admitted = iter(outcomes)
+        admitted = iter(self._store(survey, submissions) if submissions else [])
         return [refusal or next(admitted) for refusal in refusals]
+
+    def _store(self, survey: StoredSurvey, submissions: list[Submission]) -> list[Outcome]:
+        start = time.perf_counter()
+        outcomes = self.store.reports.add(survey, submissions)
+        self.metrics.count_commit(time.perf_counter() - start)
+        self._log_change(None)
+        return outcomes
 
     def _log_change(self, fault: str | None) -> None:
         """A line for each failed request would be a record of arrivals."""

@@ -35,7 +35,8 @@ def admit(
     while True:
         try:
             with database.write() as transaction:
-                current = surveys.hold(transaction, survey.id, shared=True)
+                transaction.lock(survey.number, shared=True)
+                current = surveys.read(transaction, survey.id)
                 if current.number != survey.number:
                     raise unknown_survey(survey.id)
                 return _admit(database, transaction, current, submissions)

@@ -26,7 +26,8 @@ finally:
 
 T = TypeVar("T")
 LOCK_WAIT_SECONDS = 5.0
-_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "wal_autocheckpoint = 10000")
+_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "wal_autocheckpoint = 2000")
+_ROWS_IN_A_STATEMENT = 100
 # Walks over a blob of equal records. One statement for all of them frees the GIL once, not once a row.
 _PLACES = """WITH RECURSIVE places(at) AS
     (SELECT 1 UNION ALL SELECT at + ?2 FROM places WHERE at + ?2 <= length(?1))"""
@@ -90,12 +91,15 @@ class SqliteTransaction(Transaction):
         return set(map(bytes.fromhex, found.split(","))) if found else set()
 
     def insert_reports(self, table: str, records: Sequence[bytes]) -> int:
-        return self.run(
-            f"""INSERT OR IGNORE INTO {table} {_PLACES}
-            SELECT substr(?1, at, {ID_BYTES}), substr(?1, at + {ID_BYTES}, ?2 - {ID_BYTES}) FROM places""",
-            b"".join(records),
-            len(records[0]),
-        )
+        # No SQL function is used: one that might fail makes SQLite copy every changed page to a file first.
+        inserted = 0
+        for start in range(0, len(records), _ROWS_IN_A_STATEMENT):
+            some = records[start : start + _ROWS_IN_A_STATEMENT]
+            values = [part for record in some for part in (record[:ID_BYTES], record[ID_BYTES:])]
+            inserted += self.run(
+                f"INSERT OR IGNORE INTO {table} VALUES (?,?){',(?,?)' * (len(some) - 1)}", *values
+            )
+        return inserted
 
     def contents_between(self, table: str, after: bytes, last: bytes) -> bytes:
         sql = f"SELECT group_concat(hex(content), '') FROM {table} WHERE id > ? AND id <= ?"

@@ -44,6 +44,10 @@ class Surveys:
         except NotFound:
             return None
 
+    def last_seen(self, survey_id: str) -> StoredSurvey | None:
+        """The survey as this process last read it, without asking the database."""
+        return self._seen.get(survey_id)
+
     def all(self) -> list[StoredSurvey]:
         """Oldest first."""
         with self._database.read() as transaction:
@@ -183,12 +187,12 @@ class Surveys:
         self._seen[survey_id] = survey
         return survey
 
-    def hold(self, transaction: Transaction, survey_id: str, *, shared: bool = False) -> StoredSurvey:
+    def hold(self, transaction: Transaction, survey_id: str) -> StoredSurvey:
         """The survey, which no one else can change until the transaction ends."""
         number = None
         while (survey := self.read(transaction, survey_id)).number != number:
             number = survey.number
-            transaction.lock(number, shared=shared)
+            transaction.lock(number)
         return survey
 
     def _rewrite_draft(
