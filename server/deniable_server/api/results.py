@@ -15,7 +15,7 @@ from ..service import results
 from .distribution import ForGroup
 from .operation import SURVEY, Input, attachment, operation
 
-Share = Annotated[float, Meta(gt=0, lt=1)]
+Share = Annotated[float, Meta(gt=0, le=0.999999999)]
 MAX_LEVELS = 100
 
 

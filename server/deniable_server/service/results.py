@@ -53,14 +53,17 @@ def _table(shares: Estimates, name: TableName, levels: Sequence[float]) -> Resul
     match name:
         case "shares":
             return shares
-        case "conditional":
-            return shares.conditional()
-        case "cumulative":
-            return shares.cumulative()
-        case "quantiles":
-            return shares.quantiles(levels or QUARTILES)
         case "anytime":
             return confidence_sequence(shares.counts, shares.confidence)
+        case "conditional":
+            rows, needs = shares.conditional(), "optional questions and follow-ups"
+        case "cumulative":
+            rows, needs = shares.cumulative(), "scales and numbers with bins"
+        case "quantiles":
+            rows, needs = shares.quantiles(levels or QUARTILES), "numbers with bins"
+    if not rows.entries:
+        raise InvalidInput(f'the table "{name}" is for {needs}, and this survey has none')
+    return rows
 
 
 def trend(

@@ -34,6 +34,8 @@ BAD_REQUESTS = [
         ("GET", f"/estimates?confidence={c}", None, 400, "confidence")
         for c in ("95", "0", "1", "nan", "high")
     ),
+    ("GET", "/estimates?table=quantiles&confidence=0.9999999999999999", None, 400, "confidence"),
+    ("GET", "/estimates.csv?table=cumulative", None, 400, "is for scales"),
     ("GET", "/estimates.pdf", None, 400, 'unknown format "pdf"'),
     ("GET", "/reports.csv?group=north", None, 400, "has no groups"),
     ("GET", "/trend?group=north", None, 400, "has no groups"),
