@@ -81,6 +81,9 @@ class Collector:
             body: bytes = response.read(MAX_DESIGN_BYTES + 1)
         # A Wi-Fi sign-in page or a proxy's error page is no word from the collector.
         is_json = response.headers.get_content_type() == "application/json"
+        # A closed survey's design stays public, but drawing for it would spend the budget on nothing.
+        if response.headers.get("Deniable-State") == "closed":
+            raise Refused("the survey is closed", 409)
         if is_json and 200 <= status < 300:
             return body
         if is_json and 400 <= status < 500 and status not in (408, 429):

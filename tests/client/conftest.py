@@ -18,7 +18,7 @@ class MockCollector(ThreadingHTTPServer):
         self.designs, self.posts, self.requests = {}, [], []
         # Replies for the next POSTs: (status, headers), or None to drop the connection.
         self.script = []
-        self.offline = False
+        self.offline, self.state = False, "open"
 
     def publish(self, survey, **changes):
         self.designs[survey.id] = {**survey.document, **changes}
@@ -45,7 +45,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, dict(self.headers)))
         design = self.server.designs.get(self.path.rpartition("/")[2])
         if not self.server.offline:
-            self.reply(*((200, design) if design else (404, {"message": "no such survey"})))
+            found = 200, design, {"Deniable-State": self.server.state}
+            self.reply(*(found if design else (404, {"message": "no such survey"})))
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()

@@ -106,6 +106,14 @@ def test_a_sign_in_page_or_a_redirect_is_no_acknowledgement(connect, collector, 
     assert connect().submit("campus", YES).status == "queued"
 
 
+def test_a_closed_or_unknown_survey_costs_nothing(connect, collector):
+    collector.state = "closed"
+    for survey, cause in [("campus", "closed"), ("other", "no such survey")]:
+        with pytest.raises(Refused, match=cause):
+            connect().submit(survey, YES)
+    assert connect().spent() == 0
+
+
 def test_a_refused_report_stays_charged_and_is_never_drawn_again(connect, collector):
     collector.script = [(410, {})]
     with pytest.raises(Refused, match="the survey is closed"):
