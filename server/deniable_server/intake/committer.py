@@ -38,14 +38,11 @@ class Intake:
         self._waiting: defaultdict[str, list[_Job]] = defaultdict(list)
         self._is_writing = False
         self._tidying = threading.Lock()
-        self._next_tidy = 0.0
+        self._tidied_at = self._committed_at = self._emptied_after = 0.0
         self._fault: str | None = None
 
-    def address_of(self, remote: str | None, forwarded_for: str | None) -> str:
-        return client_address(remote, forwarded_for, self._trusted_proxies)
-
     def check_rate(self, remote: str | None, forwarded_for: str | None) -> None:
-        if not self.rate_limit.allow(self.address_of(remote, forwarded_for)):
+        if not self.rate_limit.allow(client_address(remote, forwarded_for, self._trusted_proxies)):
             limit = self.rate_limit.per_minute
             raise RateLimited(f"one address may send {limit:,} reports a minute; try again in a minute")
 
@@ -74,18 +71,28 @@ class Intake:
         self.metrics.count_requests([refusal])
         return reply_to(refusal)
 
-    def tidy_if_due(self) -> None:
+    def tidy(self) -> None:
         """Forget old addresses, and finish closing surveys that have met their time or their cap."""
-        if time.monotonic() < self._next_tidy or not self._tidying.acquire(blocking=False):
+        if not self._tidying.acquire(blocking=False):
             return
         try:
             self.rate_limit.forget_expired()
             self.store.surveys.tidy()
+            # The log lists reports in their order of arrival, so it is emptied in every lull.
+            last = self._committed_at
+            is_lull = last != self._emptied_after and time.monotonic() - last > TIDY_SECONDS
+            if is_lull and self.store.database.empty_log(wait=False):
+                self._emptied_after = last
         except Unavailable as error:
             self._log_change(str(error))
         finally:
-            self._next_tidy = time.monotonic() + TIDY_SECONDS
+            self._tidied_at = time.monotonic()
             self._tidying.release()
+
+    def tidy_if_neglected(self) -> None:
+        """Under a server with no timer that calls `tidy`, requests do."""
+        if time.monotonic() - self._tidied_at > 2 * TIDY_SECONDS:
+            self.tidy()
 
     def _write_all(self) -> None:
         while True:
@@ -143,9 +150,9 @@ class Intake:
         return [refusal or next(admitted) for refusal in refusals]
 
     def _store(self, survey: StoredSurvey, submissions: list[Submission]) -> list[Outcome]:
-        start = time.perf_counter()
+        start = self._committed_at = time.monotonic()
         outcomes = self.store.reports.add(survey, submissions)
-        self.metrics.count_commit(time.perf_counter() - start)
+        self.metrics.count_commit(time.monotonic() - start)
         self._log_change(None)
         return outcomes
 

@@ -19,7 +19,7 @@ EXTENSION = "deniable.intake"
 def add_intake(app: Flask, store: Store, *, rate_limit: int, trusted_proxies: int) -> None:
     intake = app.extensions[EXTENSION] = Intake(store, rate_limit, trusted_proxies)
     blueprint = Blueprint("intake", __name__)
-    blueprint.before_app_request(intake.tidy_if_due)
+    blueprint.before_app_request(intake.tidy_if_neglected)
 
     def take(survey_id: str, batch: bool) -> Response:
         replies: SimpleQueue[Reply] = SimpleQueue()

@@ -3,7 +3,9 @@
 import errno
 import http.client
 import os
+import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -45,7 +47,7 @@ def serve(
     _allow_many_connections()
     if on_ready is not None:
         threading.Thread(target=_announce, args=(address, port, on_ready), daemon=True).start()
-    Granian(
+    server = Granian(
         "deniable",
         address,
         port,
@@ -58,7 +60,11 @@ def serve(
         log_dictconfig=_LOGGING,
         respawn_failed_workers=True,
         workers_kill_timeout=DRAIN_SECONDS,
-    ).serve(target_loader=partial(_load, make_app), wrap_loader=False)
+    )
+    if sys.platform != "win32":
+        # Granian would restart its workers on SIGHUP, and so outlive the terminal that it was started in.
+        server.on_startup(partial(signal.signal, signal.SIGHUP, signal.getsignal(signal.SIGHUP)))
+    server.serve(target_loader=partial(_load, make_app), wrap_loader=False)
 
 
 def _load(make_app: Callable[[], "Flask"]) -> Any:

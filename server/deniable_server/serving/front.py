@@ -27,6 +27,7 @@ class Front:
         self._intake: Intake = app.extensions[EXTENSION]
         self._bodies = BodyReader()
         self._threads = ThreadPoolExecutor(FLASK_THREADS, "flask")
+        self._tidier = ThreadPoolExecutor(1, "tidy")
         self._loop = asyncio.get_event_loop()
         self._answered: deque[tuple[asyncio.Future[Reply], Reply]] = deque()
         self._is_woken = False
@@ -49,6 +50,7 @@ class Front:
 
     def __rsgi_del__(self) -> None:
         self._threads.shutdown()
+        self._tidier.shutdown()
         self._intake.store.close()
 
     async def _take_report(self, survey_id: str, scope: Any, protocol: Any) -> Reply:
@@ -80,4 +82,4 @@ class Front:
     def _tick(self) -> None:
         self._loop.call_later(TIDY_SECONDS, self._tick)
         self._bodies.end_reads_older_than(BODY_SECONDS)
-        self._loop.run_in_executor(self._threads, self._intake.tidy_if_due)
+        self._loop.run_in_executor(self._tidier, self._intake.tidy)

@@ -12,7 +12,8 @@ from werkzeug.test import run_wsgi_app
 
 # A download that takes nothing for this long is dropped, since it holds a thread and a snapshot.
 STALLED_DOWNLOAD_SECONDS = 30
-MAX_JOINED_BYTES = 2**20
+# Above the largest design, so that no reader without a token can hold a thread.
+MAX_JOINED_BYTES = 16 * 2**20
 
 
 def split_address(address: str) -> tuple[str, str]:

@@ -74,7 +74,7 @@ class Database(ABC):
         """Rewrite storage so that it keeps neither deleted rows nor the order of arrival in these tables."""
 
     @abstractmethod
-    def empty_log(self) -> bool:
+    def empty_log(self, *, wait: bool = True) -> bool:
         """Move all changes from the write-ahead log into the tables, and say whether that could be done."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from .database import ID_BYTES, Database, Row, Transaction
 from .errors import Unavailable, UnusableDatabase
-from .schema import CATALOGUE_LOCK, REPORT_COLUMNS
+from .schema import REPORT_COLUMNS, TABLES
 
 WAIT_SECONDS = 5
 MAX_CONNECTIONS = 16
@@ -114,19 +114,19 @@ class PostgresDatabase(Database):
         for table in report_tables:
             # A copy, since CLUSTER and VACUUM FULL would keep each row's transaction number.
             with self.write() as transaction:
-                transaction.lock(CATALOGUE_LOCK)
-                if table in transaction.table_names():
-                    transaction.run(f"LOCK {table}")
-                    transaction.run(f"ALTER TABLE {table} RENAME TO arrived")
-                    transaction.run(f"ALTER TABLE arrived DROP CONSTRAINT {table}_pkey")
-                    transaction.create_table(table, REPORT_COLUMNS)
-                    transaction.run(f"INSERT INTO {table} SELECT * FROM arrived ORDER BY id")
-                    transaction.run("DROP TABLE arrived")
-        for table in ("surveys", "survey_texts", "counts", "invitations", "unspent_invitations", "tokens"):
+                if table not in transaction.table_names():
+                    continue
+                transaction.run(f"LOCK {table} IN SHARE ROW EXCLUSIVE MODE")
+                transaction.create_table(f"{table}_copy", REPORT_COLUMNS)
+                transaction.run(f"INSERT INTO {table}_copy SELECT * FROM {table} ORDER BY id")
+                transaction.run(f"DROP TABLE {table}")
+                transaction.run(f"ALTER TABLE {table}_copy RENAME TO {table}")
+                transaction.run(f"ALTER INDEX {table}_copy_pkey RENAME TO {table}_pkey")
+        for table in TABLES:
             with self._connection(f"VACUUM FULL {table}"):
                 pass
 
-    def empty_log(self) -> bool:
+    def empty_log(self, *, wait: bool = True) -> bool:
         """Only PostgreSQL's administrator decides how long its log is kept."""
         return False
 

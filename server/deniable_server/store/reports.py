@@ -1,6 +1,7 @@
 """Reports in, and counts and tables out. No report's id ever leaves the store."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -14,7 +15,7 @@ from .admission import Outcome, Submission, admit
 from .counts import count_by_group, read_counts, to_table
 from .database import ID_BYTES, Database, Transaction
 from .errors import Rejected, unknown_survey
-from .stored_survey import GROUP_BYTES, StoredSurvey
+from .stored_survey import StoredSurvey
 from .surveys import Surveys
 
 PIECE_BYTES = 2**21
@@ -39,7 +40,7 @@ class Reports:
         ids = np.frombuffer(os.urandom(ID_BYTES * len(reports)), np.uint8).reshape(-1, ID_BYTES)
         groups = [] if reports.groups is None else [reports.groups.astype(">u2")[:, None].view(np.uint8)]
         joined = np.hstack([ids, *groups, reports.to_bytes()])
-        (outcome,) = self.add(survey, [Submission(joined.view(f"V{joined.shape[1]}").ravel().tolist())])
+        (outcome,) = self.add(survey, [Submission(_to_bytes(joined))])
         if isinstance(outcome, Rejected):
             raise outcome
 
@@ -86,16 +87,12 @@ class Reports:
         with self._snapshot(survey_id) as (transaction, survey):
             if group is not None:
                 survey.design.check_group(group)
-            size = _piece_rows(survey)
-            query = f"SELECT content, count(*) FROM {survey.table} GROUP BY content ORDER BY content"
-            for rows in transaction.stream(query, size):
-                if group is not None:
-                    rows = [row for row in rows if row[0][:GROUP_BYTES] == survey.group_prefixes[group]]
-                distinct = _to_rows(survey, b"".join([content for content, _ in rows]))
-                ends = np.cumsum([0] + [count for _, count in rows])[1:]
-                for start in range(0, ends[-1] if rows else 0, size):
-                    places = np.searchsorted(ends, np.arange(start, min(start + size, ends[-1])), "right")
-                    yield to_table(survey, distinct[places])
+            if (tally := _small_tally(transaction, survey)) is None:
+                query = f"SELECT content, count(*) FROM {survey.table} GROUP BY content ORDER BY content"
+                for rows in transaction.stream(query, _piece_rows(survey)):
+                    yield from _spell_out(survey, rows, group)
+                return
+        yield from _spell_out(survey, sorted(tally.items()), group)
 
     @contextmanager
     def _snapshot(self, survey_id: str) -> Iterator[tuple[Transaction, StoredSurvey]]:
@@ -115,6 +112,36 @@ def _pieces(transaction: Transaction, survey: StoredSurvey) -> Iterator[Bytes]:
         last = transaction.value(query, after, _piece_rows(survey)) or _PAST_EVERY_ID
         yield _to_rows(survey, transaction.contents_between(survey.table, after, last))
         after = last
+
+
+def _small_tally(transaction: Transaction, survey: StoredSurvey) -> Counter[bytes] | None:
+    """How often each content occurs, unless there are too many. Far quicker than a sort in the database."""
+    tally: Counter[bytes] = Counter()
+    for contents in _pieces(transaction, survey):
+        ordered = _sorted(contents)
+        starts = np.flatnonzero(np.r_[len(ordered) > 0, (ordered[1:] != ordered[:-1]).any(axis=1)])
+        counts = np.diff(starts, append=len(ordered)).tolist()
+        tally.update(dict(zip(_to_bytes(ordered[starts]), counts, strict=True)))
+        if len(tally) > _piece_rows(survey):
+            return None
+    return tally
+
+
+def _spell_out(
+    survey: StoredSurvey, tally: list[tuple[bytes, int]], group: str | None
+) -> Iterator[ReportTable]:
+    prefix, size = b"" if group is None else survey.group_prefixes[group], _piece_rows(survey)
+    tally = [entry for entry in tally if entry[0].startswith(prefix)]
+    distinct = _to_rows(survey, b"".join([content for content, _ in tally]))
+    ends = np.cumsum([count for _, count in tally])
+    for start in range(0, ends[-1] if tally else 0, size):
+        places = np.searchsorted(ends, np.arange(start, min(start + size, ends[-1])), "right")
+        yield to_table(survey, distinct[places])
+
+
+def _to_bytes(rows: Bytes) -> list[bytes]:
+    listed: list[bytes] = np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel().tolist()
+    return listed
 
 
 def _piece_rows(survey: StoredSurvey) -> int:

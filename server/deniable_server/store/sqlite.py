@@ -125,6 +125,7 @@ class SqliteDatabase(Database):
         elif self._path.stat().st_size == 1:
             # SQLite would take it for an empty file, and write over it.
             raise not_ours(location)
+        self._inode = self._path.stat().st_ino
         # By process id: a connection must not be used across a fork.
         self._idle: defaultdict[int, list[sqlite_utils.Database]] = defaultdict(list)
         # SQLite's own lock is polled and unfair, so this process's writers queue here first.
@@ -139,6 +140,7 @@ class SqliteDatabase(Database):
             raise Unavailable("the database is busy; try again shortly")
         try:
             with self._transaction("BEGIN IMMEDIATE") as transaction:
+                self._check_file()
                 yield transaction
         finally:
             self._writing.release()
@@ -166,8 +168,8 @@ class SqliteDatabase(Database):
         if not self.empty_log():
             raise Unavailable("a long read, such as a download, is holding the database's log")
 
-    def empty_log(self) -> bool:
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    def empty_log(self, *, wait: bool = True) -> bool:
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS * wait
         with self._connection() as connection:
             while _execute(connection, "PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 if time.monotonic() > deadline:
@@ -183,6 +185,13 @@ class SqliteDatabase(Database):
     def close(self) -> None:
         for connection in self._idle.pop(os.getpid(), []):
             connection.close()
+
+    def _check_file(self) -> None:
+        """SQLite would go on committing to a file that has been deleted, where all is lost."""
+        with suppress(OSError):
+            if self._path.stat().st_ino == self._inode:
+                return
+        raise Unavailable("the database file was removed or replaced while in use; restart the server")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:

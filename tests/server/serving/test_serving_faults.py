@@ -143,17 +143,26 @@ def test_backing_up_and_closing_under_load(store, location, tmp_path):
 @on_sqlite
 def test_a_server_closes_and_scrubs_by_time_and_by_cap_unasked(store, location):
     capped = open_survey(store, max_reports=200)
+
+    def is_scrubbed():
+        with store.database.read() as transaction:
+            return not transaction.rows("SELECT 1 FROM pending_scrubs")
+
     with running_server(location, *NO_LIMIT) as server:
         with Load(server.port, capped) as load:
             wait_for(lambda: load.refused)
         assert len(load.acknowledged) == 200
         assert stored_bits(store, capped) == bits_by_id(load.acknowledged)
+        wait_for(is_scrubbed)
+        timed = open_survey(store, {"id": "timed"}, closes_at=datetime.now(UTC) + timedelta(days=1))
+        assert (
+            server.request("POST", REPORTS.replace("campus", "timed"), new_report(timed).to_json())[0] == 201
+        )
         wait_for(lambda: Path(f"{location}-wal").stat().st_size == 0)
-        open_survey(store, {"id": "timed"}, closes_at=datetime.now(UTC) + timedelta(days=1))
         with store.database.write() as transaction:
             transaction.run("UPDATE surveys SET closes_at = 1, revision = 0 WHERE id = 'timed'")
         wait_for(lambda: store.surveys.get("timed").recorded_state == "closed")
-        wait_for(lambda: Path(f"{location}-wal").stat().st_size == 0)
+        wait_for(is_scrubbed)
 
 
 @on_postgres

@@ -162,3 +162,11 @@ def test_postgres_writers_do_not_queue_for_a_counter(postgres):
         assert len(slow_writer.execute("SELECT 1 FROM counts FOR UPDATE").fetchall()) == 1
         assert [add(store, survey, new_report(survey)) for _ in range(3)] == [1, 1, 1]
         assert slow_writer.execute("SELECT reports FROM counts ORDER BY 1").fetchall() == [(1,), (3,)]
+
+
+def test_nothing_is_committed_to_a_file_that_was_removed(tmp_path):
+    with open_store(path := tmp_path / "a.db") as store:
+        survey = open_survey(store)
+        path.unlink()
+        with pytest.raises(Unavailable, match="removed or replaced"):
+            add(store, survey, new_report(survey))

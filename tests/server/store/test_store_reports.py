@@ -28,8 +28,9 @@ def test_a_report_is_stored_once_and_the_first_stands(store):
     assert stored_bits(store, survey) == bits_by_id([first, second])
 
 
-def test_counts_tables_and_streams_agree_with_the_reports(store, monkeypatch):
-    monkeypatch.setattr(reports, "MAX_PIECE_ROWS", 64)
+@pytest.mark.parametrize("piece", [64, 400], ids=["sorted by the database", "tallied"])
+def test_counts_tables_and_streams_agree_with_the_reports(store, monkeypatch, piece):
+    monkeypatch.setattr(reports, "MAX_PIECE_ROWS", piece)
     design = every_mechanism(groups=[f"site{number}" for number in range(300)])
     survey = store.surveys.create("campus", {}, design)
     sent = [design.randomize(ANSWERS, group=f"site{random.choice([0, 7, 299])}") for _ in range(300)]
@@ -46,10 +47,10 @@ def test_counts_tables_and_streams_agree_with_the_reports(store, monkeypatch):
 
     in_order = sorted(((r.group, r.bits) for r in sent), key=lambda row: (int(row[0][4:]), row[1]))
     pieces = list(store.reports.stream("campus"))
-    assert max(map(len, pieces)) == 64
-    assert [(r.group, r.bits) for piece in pieces for r in piece] == in_order
+    assert max(map(len, pieces)) == piece
+    assert [(r.group, r.bits) for part in pieces for r in part] == in_order
     assert [(r.group, r.bits) for r in store.reports.load("campus")] == in_order
-    one_group = [(r.group, r.bits) for piece in store.reports.stream("campus", "site299") for r in piece]
+    one_group = [(r.group, r.bits) for part in store.reports.stream("campus", "site299") for r in part]
     assert one_group == [row for row in in_order if row[0] == "site299"]
     assert len(stored_bits(store, survey)) == 450
 

@@ -110,8 +110,8 @@ def test_a_scrub_that_a_download_held_up_is_finished_later(tmp_path, monkeypatch
     with open_store(path := tmp_path / "a.db") as store:
         survey = open_survey(store)
         add(store, survey, new_report(survey))
-        with closing(store.reports.stream("campus")) as download:
-            next(download)
+        with store.database.read() as download:
+            download.rows("SELECT * FROM reports_1")
             with pytest.raises(Unavailable, match="is closed, but its traces are not yet erased"):
                 store.surveys.close("campus")
         assert add(store, survey, new_report(survey)) == "survey_closed"
