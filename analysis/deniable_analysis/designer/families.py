@@ -14,6 +14,7 @@ from .shapes import Shape, Term
 
 # Skip logic makes cells slow to list, and the search lists them for every run that it considers.
 _MOST_CELLS = 600
+_LEAST_PRIORITY = 0.001
 
 Pair = tuple[str, str]
 
@@ -91,12 +92,15 @@ class Families:
         if (tallies := self._tallies[structure]) is None:
             return None
         terms = frozenset(
-            Term.of(tally, self.spec.priorities[variable.question.id] / copies.get(variable.id, 1))
+            Term.of(tally, self._priority(variable) / copies.get(variable.id, 1))
             for variable, tally in zip(variables, tallies, strict=True)
         )
         payers = frozenset[str]().union(*(self.limits.payers[name] for name in names))
         room = min(self.limits.total, *(self.limits.rooms[payer] for payer in payers))
         return Group(names, Shape(sum(tallies[0]), terms), payers, room)
+
+    def _priority(self, variable: Variable) -> float:
+        return max(self.spec.priorities[variable.question.id], _LEAST_PRIORITY)
 
 
 def _structure(variables: Sequence[Variable]) -> object:

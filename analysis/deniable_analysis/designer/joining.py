@@ -12,7 +12,7 @@ from .families import Families
 from .groups import LONGEST_RUN, Group, cheapest_cover, useful_cells
 
 # Every device lists every cell, so joint blocks keep well below what clients would accept.
-_MOST_CELLS = MAX_DESIGN_CELLS // 4
+_MOST_CELLS = MAX_DESIGN_CELLS // 2
 # Among more answers than this, blocks of two sizes side by side do as well as a rotation.
 _LARGEST_ROTATION = 64
 

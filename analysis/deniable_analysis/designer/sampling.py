@@ -106,13 +106,9 @@ class Layout:
         typical = math.exp(self._answers @ np.log(variances[-len(self.groups) :]))
         return Score(steady(variances.max()), steady(typical))
 
-    def task_costs(self, costs: Floats) -> Floats:
+    def _for_tasks(self, by_block: Floats) -> Floats:
         """A pair should be together as often as the rarer of the two is asked."""
-        return np.asarray(costs[self._ends].min(axis=0))
-
-    def task_rates(self, forms: Forms) -> Floats:
-        counts = sum(weight * self._done_by(form) for form, weight in forms.items())
-        return np.asarray(counts / sum(forms.values()))
+        return np.asarray(by_block[self._ends].min(axis=0))
 
     def _done_by(self, form: Sequence[int]) -> np.ndarray:
         present = np.zeros(len(self.groups), bool)
@@ -128,8 +124,8 @@ class Layout:
 
     def _deal(self, start: "_Form") -> Forms | None:
         """Fill form after form with whatever has the largest variance so far, and keep the best run."""
-        costs, counts = self.task_costs(self.costs), np.zeros(len(self.tasks))
-        wanted = self.task_costs(self.costs / self.ideal_variances) / _FIT
+        costs, counts = self._for_tasks(self.costs), np.zeros(len(self.tasks))
+        wanted = self._for_tasks(self.costs / self.ideal_variances) / _FIT
         is_open = np.flatnonzero(~self._done_by(start.blocks))
         least = self.epsilons.min()
         dealt: list[tuple[int, ...]] = []
@@ -138,7 +134,9 @@ class Layout:
         begun = entries = 0
         while len(distinct) < MAX_FORMS:
             form = start.copy()
-            for task in is_open[np.argsort((counts / costs)[is_open], kind="stable")].tolist():
+            # As Webster's method shares out seats, except that everything first gets one.
+            served = (counts + 0.5 * (counts > 0)) / costs
+            for task in is_open[np.argsort(served[is_open], kind="stable")].tolist():
                 if form.total < least:
                     break
                 form.add(self.tasks[task])

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -106,9 +105,11 @@ def _finish(layout: Layout, forms: Forms | None) -> Iterator[tuple[Score, Design
             group._replace(shape=group.shape._replace(one_pick=width < group.shape.cells))
             for group, width in zip(groups, layout.widths, strict=True)
         ]
-        layout = replace(layout, groups=groups)
-    rates = layout.task_rates(forms)
-    epsilons = spend(groups, forms, rates[-len(groups) :], layout.limits)
+    rates = np.zeros(len(groups))
+    for form, weight in forms.items():
+        rates[list(form)] += weight
+    rates /= sum(forms.values())
+    epsilons = spend(groups, forms, rates, layout.limits)
     if min(epsilons) > 0:
         costs = [group.shape.best(epsilon).cost for group, epsilon in zip(groups, epsilons, strict=True)]
-        yield layout.score(layout.task_costs(np.array(costs)) / rates), Design(groups, epsilons, forms)
+        yield layout.score(np.array(costs) / rates), Design(groups, epsilons, forms)
