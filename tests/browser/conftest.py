@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from deniable_server.store import open_store
+from respondents import Site
+from servers import running_server
+
 AXE = Path(__file__).parents[2] / "client/js/node_modules/axe-core/axe.min.js"
 AXE_RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
@@ -79,3 +83,11 @@ def axe():
         ]
 
     return check
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """One real server, on which each test opens surveys of its own."""
+    path = tmp_path_factory.mktemp("site") / "deniable.db"
+    with open_store(path) as store, running_server(path, "--rate-limit", 0) as server:
+        yield Site(server, store)

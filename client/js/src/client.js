@@ -42,7 +42,8 @@ export class Client {
   /** @param {string | URL} url The collector. @param {ClientOptions} options */
   constructor(url, options) {
     const { budget, stateDir, timeout = 10, retries = 3, fetch = globalThis.fetch } = options ?? {};
-    if (!Number.isFinite(budget) || budget <= 0) throw new InvalidInput("budget must be a finite epsilon above 0");
+    if (!Number.isFinite(budget) || budget <= 0)
+      throw new InvalidInput("budget must be a finite epsilon above 0");
     this.budget = budget;
     this.#collector = new Collector(url, { timeout, retries, fetch });
     const storage = options.storage ?? defaultStorage(stateDir);
@@ -61,7 +62,8 @@ export class Client {
       throw error;
     });
     const survey = Survey.fromJSON(text);
-    if (survey.id !== surveyId) throw new InvalidDesign(`asked for survey "${surveyId}" and got "${survey.id}"`);
+    if (survey.id !== surveyId)
+      throw new InvalidDesign(`asked for survey "${surveyId}" and got "${survey.id}"`);
     if (text !== kept) await this._ledger.design(surveyId, text);
     return survey;
   }
@@ -83,8 +85,13 @@ export class Client {
    * @param {{ invitation?: string, group?: string }} [options] @returns {Promise<Receipt>}
    */
   async submit(survey, answers, { invitation, group } = {}) {
-    const saved = await this._ledger.savedDraw(survey instanceof Survey ? survey.id : survey, seatOf(invitation));
-    const { draw, isNew } = saved ? { draw: saved, isNew: false } : await this.#draw(survey, answers, invitation, group);
+    const saved = await this._ledger.savedDraw(
+      survey instanceof Survey ? survey.id : survey,
+      seatOf(invitation),
+    );
+    const { draw, isNew } = saved
+      ? { draw: saved, isNew: false }
+      : await this.#draw(survey, answers, invitation, group);
     const receipt = { report: new Report(draw.report), epsilon: draw.epsilon };
     if (draw.state !== "delivered") {
       if (!(await this.#send(draw, true))) return { status: "queued", ...receipt };
@@ -132,15 +139,25 @@ export class Client {
   async #draw(survey, answers, token, group) {
     const design = survey instanceof Survey ? survey : await this.survey(survey);
     const invitation = design.access === "invitation" ? token : undefined;
-    if (design.access === "invitation" && !token) throw new InvalidInput(`survey "${design.id}" needs an invitation`);
-    const destination = { seat: seatOf(invitation), path: `${this.#collector.surveyPath(design.id)}/reports`, invitation };
-    return this._ledger.drawOnce(design, destination, this.budget, (form) => design.randomize(answers, { form, group }));
+    if (design.access === "invitation" && !token)
+      throw new InvalidInput(`survey "${design.id}" needs an invitation`);
+    const destination = {
+      seat: seatOf(invitation),
+      path: `${this.#collector.surveyPath(design.id)}/reports`,
+      invitation,
+    };
+    return this._ledger.drawOnce(design, destination, this.budget, (form) =>
+      design.randomize(answers, { form, group }),
+    );
   }
 
   /** Whether the report arrived. If not, it is tried again later. @param {Draw} draw @param {boolean} isPatient */
   async #send(draw, isPatient) {
     const { path, invitation, report } = draw;
-    const headers = { "Content-Type": "application/json", ...(invitation && { "Deniable-Invitation": invitation }) };
+    const headers = {
+      "Content-Type": "application/json",
+      ...(invitation && { "Deniable-Invitation": invitation }),
+    };
     try {
       await this.#collector.call(path, isPatient, { method: "POST", headers, body: JSON.stringify(report) });
     } catch (error) {
@@ -165,5 +182,7 @@ export class Client {
 function defaultStorage(stateDir) {
   if (!stateDir && ("indexedDB" in globalThis || "document" in globalThis)) return browserStorage();
   if (globalThis.process?.getBuiltinModule !== undefined) return fileStorage(stateDir);
-  throw new InvalidInput("pass a storage: there is neither IndexedDB nor Node 20.16 or later to keep the ledger");
+  throw new InvalidInput(
+    "pass a storage: there is neither IndexedDB nor Node 20.16 or later to keep the ledger",
+  );
 }

@@ -74,12 +74,17 @@ export class Collector {
     const body = await response.text();
     // A Wi-Fi sign-in page or a proxy's error page is no word from the collector.
     const isJSON = /^application\/json/i.test(headers.get("Content-Type") ?? "");
+    // A closed survey's design stays public, but drawing for it would spend the budget on nothing.
+    if (headers.get("Deniable-State") === "closed") {
+      throw new Refused({ message: "the survey is closed", status: 409, code: "survey_closed" });
+    }
     if (isJSON && ok) return body;
     if (isJSON && status >= 400 && status < 500 && status !== 408 && status !== 429) {
       const { error: code, message = `the collector refused with HTTP ${status}` } = JSON.parse(body);
       throw new Refused({ message, status, code });
     }
-    this.#pausedUntil = Date.now() + Math.min(Number(headers.get("Retry-After")) * 1000 || 0, LONGEST_PAUSE_MS);
+    this.#pausedUntil =
+      Date.now() + Math.min(Number(headers.get("Retry-After")) * 1000 || 0, LONGEST_PAUSE_MS);
     throw `HTTP ${status}${isJSON ? "" : ", not JSON"}`;
   }
 }

@@ -28,7 +28,9 @@ export function possibleCells(variables) {
   /** @type {string[][]} */
   let cells = [[]];
   for (const variable of variables) {
-    cells = cells.flatMap((cell) => possibleValues(variable, variables, cell).map((value) => [...cell, value]));
+    cells = cells.flatMap((cell) =>
+      possibleValues(variable, variables, cell).map((value) => [...cell, value]),
+    );
     if (cells.length > MAX_CELLS) {
       throw new InvalidDesign(`a block has more than ${MAX_CELLS} combinations of values`);
     }
@@ -70,12 +72,22 @@ export function revealedBy(variables, blocks) {
   /** @type {Map<string, Variable[]>} */
   const sources = new Map();
   /** @param {Variable[]} own @param {string[]} names */
-  const withSources = (own, names) => [...new Set([...own, ...names.flatMap((name) => sources.get(name) ?? [])])];
+  const withSources = (own, names) => [
+    ...new Set([...own, ...names.flatMap((name) => sources.get(name) ?? [])]),
+  ];
   for (const variable of variables.values()) {
     const { optional, variables: options, appliesIf } = variable.question;
     sources.set(variable.id, withSources(optional ? options : [variable], [...appliesIf.keys()]));
   }
-  return new Map(blocks.map((block) => [block, withSources([], block.variables.map(({ id }) => id))]));
+  return new Map(
+    blocks.map((block) => [
+      block,
+      withSources(
+        [],
+        block.variables.map(({ id }) => id),
+      ),
+    ]),
+  );
 }
 
 /**

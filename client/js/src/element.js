@@ -2,10 +2,11 @@
 
 import { Client } from "./client.js";
 import { fill, h } from "./form/dom.js";
-import { failureNotice } from "./form/failure.js";
+import { failureNotice, isClosedError } from "./form/failure.js";
 import { SurveyForm } from "./form/form.js";
 import { addStyle } from "./form/style.js";
 import { Visit } from "./form/visit.js";
+import { Survey } from "./survey.js";
 
 export * from "./index.js";
 
@@ -39,14 +40,25 @@ function defineElement() {
       const root = h("div", { class: "deniable" });
       this.#shadow.replaceChildren(root);
       const [server, id, budget, group, token, language] = ATTRIBUTES.map((name) => this.getAttribute(name));
-      const invitation = token ?? new URLSearchParams(location.hash.slice(1)).get("invitation");
+      const readToken = () => token ?? new URLSearchParams(location.hash.slice(1)).get("invitation");
+      const invitation = readToken();
+      // The next invitee's link loads no new page. The host's own anchors must not clear the answers.
+      const reopen = () => ![null, invitation].includes(readToken()) && this.#open();
+      addEventListener("hashchange", reopen, { signal });
       try {
-        if (!server || !id || !budget) throw "<deniable-survey> needs the attributes server, survey and budget";
-        const client = new Client(new URL(server, location.href), { budget: Number(budget) });
-        // Waiting reports go out even if this survey can no longer be shown.
-        const survey = await client.survey(id).catch((error) => client.flush().then(() => Promise.reject(error)));
-        const visit = new Visit(client, survey, { language, group, invitation });
-        if (!signal.aborted) await new SurveyForm(root, visit, signal).open();
+        if (!server || !id || !budget)
+          throw "<deniable-survey> needs the attributes server, survey and budget";
+        const client = new Client(new URL(server, location.href), { budget: Number(budget), retries: 1 });
+        let isClosed = false;
+        const survey = await client.survey(id).catch(async (error) => {
+          // Someone whose report was waiting must still learn what became of it.
+          const kept = isClosedError(error) && (await client._ledger.design(id));
+          if (!kept) throw error;
+          isClosed = true;
+          return Survey.fromJSON(kept);
+        });
+        const visit = new Visit(client, survey, { language, group, invitation, isClosed });
+        await new SurveyForm(root, visit).open(signal);
       } catch (error) {
         fill(root, failureNotice(error, language));
       }

@@ -29,7 +29,7 @@ export function fileStorage(folder = "~/.deniable") {
 
   /** @param {string} lock */
   async function acquire(lock) {
-    for (const start = Date.now(); Date.now() - start < LOCK_WAIT_MS; ) {
+    for (const start = Date.now(); Date.now() - start < LOCK_WAIT_MS;) {
       const name = `${Date.now()}-${crypto.randomUUID()}`;
       const claim = `${root}/${name}`;
       fs.mkdirSync(claim, { recursive: true, mode: 0o700 });

@@ -39,7 +39,8 @@ export function seatOf(invitation) {
     throw new InvalidInput('an invitation is the letters and digits after "#invitation=" in its link');
   }
   let hash = 0xcbf29ce484222325n;
-  for (const letter of invitation) hash = BigInt.asUintN(64, (hash ^ BigInt(letter.charCodeAt(0))) * 0x100000001b3n);
+  for (const letter of invitation)
+    hash = BigInt.asUintN(64, (hash ^ BigInt(letter.charCodeAt(0))) * 0x100000001b3n);
   return hash.toString(16);
 }
 
@@ -154,7 +155,9 @@ export class Ledger {
   startAfresh() {
     return this.#transaction((state) => {
       state.forms = [];
-      state.draws = state.draws.filter((draw) => draw.state === "waiting").map((draw) => ({ ...draw, isOwn: false }));
+      state.draws = state.draws
+        .filter((draw) => draw.state === "waiting")
+        .map((draw) => ({ ...draw, isOwn: false }));
     });
   }
 
@@ -172,7 +175,8 @@ export class Ledger {
 }
 
 /** @param {number} spent @param {Survey} survey @param {number} budget */
-export const passesBudget = (spent, survey, budget) => spent + survey.epsilonTotal > budget + EPSILON_TOLERANCE;
+export const passesBudget = (spent, survey, budget) =>
+  spent + survey.epsilonTotal > budget + EPSILON_TOLERANCE;
 
 /** @param {LedgerState} state */
 const spentIn = ({ draws }) => +sum(draws.map((draw) => (draw.isOwn ? draw.epsilon : 0))).toFixed(12);

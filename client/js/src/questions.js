@@ -82,7 +82,8 @@ export class Question {
       return `"${NO_ANSWER}" and "${NOT_APPLICABLE}" are reserved`;
     }
     if (choices.size > MAX_CHOICES) return `choices takes at most ${MAX_CHOICES} entries`;
-    if (type !== "number") return type !== "yes_no" && choices.size < 2 && "choices needs at least two entries";
+    if (type !== "number")
+      return type !== "yes_no" && choices.size < 2 && "choices needs at least two entries";
     const last = edges.length - 1;
     const rises = edges.every((edge, place) => Number.isFinite(edge) && (!place || edge > edges[place - 1]));
     if (last < 1 || !rises || !Number.isFinite(edges[last] - edges[0])) {
@@ -106,7 +107,8 @@ export function variablesOf(questions) {
     for (const [name, values] of question.appliesIf) {
       const gate = variables.get(name);
       if (!gate) throw invalid(`applies_if names "${name}", which is not an earlier question`);
-      if (gate.question.isRoundedNumber) throw invalid(`the number "${name}" needs bins before it can be a gate`);
+      if (gate.question.isRoundedNumber)
+        throw invalid(`the number "${name}" needs bins before it can be a gate`);
       const allowed = gate.values.filter((value) => value !== NOT_APPLICABLE);
       if (!values.length || !values.every((value) => allowed.includes(value))) {
         throw invalid(`applies_if for "${name}" takes ${allowed.join(", ")}`);

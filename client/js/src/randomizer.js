@@ -44,7 +44,10 @@ export function randomizeCell({ size, picks, keepWeight, otherWeight, totalWeigh
     [offsets[place], offsets[other]] = [offsets[other], offsets[place]];
   }
   if (pastKeeping < 0) offsets[0] = 0;
-  return offsets.slice(0, picks).map((offset) => (truth + offset) % size).sort((a, b) => a - b);
+  return offsets
+    .slice(0, picks)
+    .map((offset) => (truth + offset) % size)
+    .sort((a, b) => a - b);
 }
 
 /**
@@ -60,7 +63,9 @@ export function randomizeAnswers(questions, blocks, answers, randomBytes) {
     addTrueValues(values, question, answers.get(question.id), rounding);
   }
   return blocks.map(({ variables, cells, channel }) => {
-    const truth = cells.findIndex((cell) => variables.every(({ id }, place) => values.get(id) === cell[place]));
+    const truth = cells.findIndex((cell) =>
+      variables.every(({ id }, place) => values.get(id) === cell[place]),
+    );
     return randomizeCell(channel, truth, randomBytes);
   });
 }

@@ -74,7 +74,10 @@ export class Survey {
     /** The bound for each answer, by variable id. A gate's bound covers its follow-ups. */
     this.epsilons = worstEpsilons(this.forms, (block) => charged(block).map(({ id }) => id));
     /** The bound for each whole question: for a multi_choice, all its options together. */
-    this.questionEpsilons = worstEpsilons(this.forms, (block) => new Set(charged(block).map((v) => v.question.id)));
+    this.questionEpsilons = worstEpsilons(
+      this.forms,
+      (block) => new Set(charged(block).map((v) => v.question.id)),
+    );
     this.epsilonPerAnswer = Math.max(...this.epsilons.values());
     this.epsilonTotal = Math.max(...worstEpsilons(this.forms, () => ["all"]).values());
     if (this.epsilonPerAnswer > MAX_EPSILON_PER_ANSWER + EPSILON_TOLERANCE) {
@@ -136,11 +139,15 @@ export class Survey {
     }
     const given = answers instanceof Map ? answers : new Map(Object.entries(answers));
     for (const name of given.keys()) {
-      if (!this.questionEpsilons.has(name)) throw new InvalidAnswer(`survey "${id}" has no question "${name}"`);
+      if (!this.questionEpsilons.has(name))
+        throw new InvalidAnswer(`survey "${id}" has no question "${name}"`);
     }
     const questions = form === undefined ? this.questions : this.questionsOn(form);
     form ??= this.drawForm();
-    const bits = this.codec.encode(form, randomizeAnswers(questions, this.forms[form].blocks, given, randomBytes));
+    const bits = this.codec.encode(
+      form,
+      randomizeAnswers(questions, this.forms[form].blocks, given, randomBytes),
+    );
     const reportId = Array.from(randomBytes(16), (byte) => digitsOf(byte, 2, 16)).join("");
     return new Report({ id: reportId, design: this.digest, bits, group });
   }
@@ -174,7 +181,8 @@ function readBlocks(entries, known) {
     if (cellCount > MAX_DESIGN_CELLS) {
       throw new InvalidDesign(`the design has more than ${MAX_DESIGN_CELLS} combinations of values`);
     }
-    if (weights.length !== 2) throw new InvalidDesign("the design is malformed: a mechanism takes two weights");
+    if (weights.length !== 2)
+      throw new InvalidDesign("the design is malformed: a mechanism takes two weights");
     return { variables, cells, channel: new Channel(cells.length, picks, weights[0], weights[1]) };
   });
 }
@@ -191,7 +199,8 @@ function readForms(entries, known, variables) {
     }
     /** @type {Block[]} */
     const blocks = numbers.map((/** @type {number} */ number) => Number.isInteger(number) && known[number]);
-    if (!blocks.length || !blocks.every(Boolean)) throw new InvalidDesign("a form must list blocks that the design has");
+    if (!blocks.length || !blocks.every(Boolean))
+      throw new InvalidDesign("a form must list blocks that the design has");
     const reported = blocks.flatMap((block) => block.variables);
     if (new Set(reported).size < reported.length) throw new InvalidDesign("a form reports one answer twice");
     for (const { id } of reported) missing.delete(id);

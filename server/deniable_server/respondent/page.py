@@ -64,6 +64,8 @@ def _render(status: int, directives: list[str], **values: Any) -> Response:
     )
     response.headers["Referrer-Policy"] = "no-referrer"
     response.headers["Cache-Control"] = "no-store"
+    # Looking up a support link ahead of time would tell a third party that the page is open.
+    response.headers["X-DNS-Prefetch-Control"] = "off"
     return response
 
 

@@ -26,7 +26,11 @@ export function fill(parent, ...children) {
  * @param {Child} label @param {() => unknown} action @param {string} [look]
  */
 export const button = (label, action, look) =>
-  h("button", { type: "button", class: look, click: (/** @type {MouseEvent} */ event) => event.detail < 2 && action() }, label);
+  h(
+    "button",
+    { type: "button", class: look, click: (/** @type {MouseEvent} */ event) => event.detail < 2 && action() },
+    label,
+  );
 
 /** @param {Child} summary @param {Child[]} content */
 export const disclosure = (summary, ...content) => h("details", {}, h("summary", {}, summary), content);

@@ -29,12 +29,12 @@ export const isSkippable = (question, hidesFollowUps) =>
  */
 export function readNumber(typed, decimalMark) {
   const text = typed
-    .normalize("NFKC")
     .trim()
-    // Arabic, Persian, Devanagari and Bengali digits.
-    .replace(/[٠-٩۰-۹]/g, (digit) => String(digit.charCodeAt(0) % 16))
+    // Arabic, Persian, full-width, Devanagari and Bengali digits.
+    .replace(/[٠-٩۰-۹０-９]/g, (digit) => String(digit.charCodeAt(0) % 16))
     .replace(/[०-९০-৯]/g, (digit) => String((digit.charCodeAt(0) % 16) - 6))
-    .replace("−", "-");
+    .replace("−", "-")
+    .replace(/\s/g, " ");
   const [, thousands] = text.match(/^[+-]?[1-9]\d{0,2}([.,'’٬ ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,٫]\d+)?$/) ?? [];
   const isDecimal = thousands === decimalMark && /^[+-]?\d+\D\d+$/.test(text);
   const plain = (thousands && !isDecimal ? text.replaceAll(thousands, "") : text).replace(/[,٫]/, ".");

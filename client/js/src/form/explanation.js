@@ -11,7 +11,9 @@ import { guessOdds, oddsOf, shownEpsilon } from "./odds.js";
 /** @param {Visit} visit */
 export function explanation(visit) {
   const { survey, words, questions, group, options } = visit;
-  const worst = questions.map((question) => oddsOf(survey, question)).reduce((a, b) => (b.epsilon > a.epsilon ? b : a));
+  const worst = questions
+    .map((question) => oddsOf(survey, question))
+    .reduce((a, b) => (b.epsilon > a.epsilon ? b : a));
   const hidesSome = visit.hidesFollowUps && questions.some(({ appliesIf }) => appliesIf.size);
   const viewers = /** @type {const} */ ([
     "see_you",
@@ -24,7 +26,10 @@ export function explanation(visit) {
     visit.heading(1, words.say("promise")),
     h("p", {}, words.say("promise_text")),
     worst.phrase === "odds_yes_no"
-      ? [crowd(worst.p, words.say("crowd_yes", { p: worst.p })), crowd(worst.q, words.say("crowd_no", { q: worst.q }))]
+      ? [
+          crowd(worst.p, words.say("crowd_yes", { p: worst.p })),
+          crowd(worst.q, words.say("crowd_no", { q: worst.q })),
+        ]
       : h("p", {}, words.say("odds_guess", guessOdds(survey.epsilonPerAnswer))),
     group !== undefined && h("p", { class: "caution" }, words.say("group", { group: h("bdi", {}, group) })),
     hidesSome && h("p", { class: "caution" }, words.say("timing")),
@@ -36,7 +41,13 @@ export function explanation(visit) {
         {},
         viewers.map((phrase) => h("li", {}, words.say(phrase))),
         !options.isHosted && h("li", {}, words.say("see_host")),
-        h("li", {}, words.say("odds_guess", guessOdds(survey.epsilonPerAnswer)), " ", words.say("odds_report", guessOdds(survey.epsilonTotal))),
+        h(
+          "li",
+          {},
+          words.say("odds_guess", guessOdds(survey.epsilonPerAnswer)),
+          " ",
+          words.say("odds_report", guessOdds(survey.epsilonTotal)),
+        ),
       ),
     ),
     practice(visit),
@@ -75,7 +86,10 @@ function practice({ survey, words }) {
     const [from, span] = sent === truth ? [0, odds.p] : [odds.p, odds.q];
     needle.style.rotate = `${(turns += 2) + (from + span * (0.1 + 0.8 * Math.random())) / 100}turn`;
     const answer = words.say(labels[sent]);
-    fill(result, h("strong", {}, words.say(sent === truth ? "practice_kept" : "practice_changed", { answer })));
+    fill(
+      result,
+      h("strong", {}, words.say(sent === truth ? "practice_kept" : "practice_changed", { answer })),
+    );
   };
   return disclosure(
     words.say("practice"),
@@ -88,7 +102,13 @@ function practice({ survey, words }) {
         "div",
         {},
         h("p", {}, words.say("practice_question")),
-        h("p", { class: "buttons" }, labels.map((label, truth) => button(words.say("spin", { answer: words.say(label) }), () => spin(truth)))),
+        h(
+          "p",
+          { class: "buttons" },
+          labels.map((label, truth) =>
+            button(words.say("spin", { answer: words.say(label) }), () => spin(truth)),
+          ),
+        ),
       ),
     ),
     result,

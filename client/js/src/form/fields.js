@@ -73,7 +73,10 @@ export function field(visit, question, onchange) {
 
   /** @param {Problem} [problem] */
   const showProblem = (problem) => {
-    fill(problemLine, problem && words.say(type === "number" && problem === "required" ? "range" : problem, range));
+    fill(
+      problemLine,
+      problem && words.say(type === "number" && problem === "required" ? "range" : problem, range),
+    );
     for (const input of [text, ...boxes]) input.setAttribute("aria-invalid", String(Boolean(problem)));
   };
 
@@ -87,18 +90,23 @@ export function field(visit, question, onchange) {
     entries.set(question, { picked: values.filter((_, place) => boxes[place].checked), typed: text.value });
     showProblem();
     onchange();
-    // Outside a shadow root nobody needs to hear of it.
-    event.stopPropagation();
   };
 
   const labels = boxes.map((box) => h("label", {}, box, choiceLabel(question, box.value, words)));
   const mainCount = values.filter((value) => value === NONE || !standsAlone(value)).length;
-  const isShort = labels.slice(0, mainCount).every(({ textContent }) => `${textContent}`.length < 4);
+  const isShort = labels
+    .slice(0, mainCount)
+    .every(({ textContent }) => `${textContent}`.length < (mainCount < 4 ? 11 : 4));
   const layout = type === "yes_no" ? "pair" : type !== "scale" ? "list" : isShort ? "points" : "scale";
   const element = h(
     "fieldset",
     { input, "aria-describedby": `${id}-hint ${id}-problem` },
-    h("legend", { id: `${id}-text` }, h("span", { class: "number" }, words.number(number), ". "), words.text(question.text)),
+    h(
+      "legend",
+      { id: `${id}-text` },
+      h("span", { class: "number" }, words.number(number), ". "),
+      words.text(question.text),
+    ),
     h(
       "div",
       { class: "quiet hint", id: `${id}-hint` },
@@ -129,10 +137,18 @@ export function cards(visit, fields, depth) {
   });
   return runs.map((run) => {
     const { grid } = run[0].question;
-    const odds = run.map(({ question }) => h("p", { class: "quiet odds" }, oddsLine(visit.survey, question, visit.words)));
+    const odds = run.map(({ question }) =>
+      h("p", { class: "quiet odds" }, oddsLine(visit.survey, question, visit.words)),
+    );
     const isShared = odds.every((line) => line.textContent === odds[0].textContent);
     if (!isShared) run.forEach(({ element }, place) => element.append(odds[place]));
     const heading = grid && visit.heading(depth, visit.words.text(grid));
-    return h("div", { class: grid ? "card asks grid" : "card asks" }, heading, run.map(({ element }) => element), isShared && odds[0]);
+    return h(
+      "div",
+      { class: grid ? "card asks grid" : "card asks" },
+      heading,
+      run.map(({ element }) => element),
+      isShared && odds[0],
+    );
   });
 }

@@ -29,6 +29,7 @@ async function openPage() {
     const survey = Survey.fromJSON(design);
     const client = new Client(new URL(".", import.meta.url), {
       budget: HOSTED_BUDGET,
+      retries: 1,
       ...(preview && { storage: memoryStorage(), fetch: pretend }),
     });
     const visit = new Visit(client, survey, {
@@ -39,7 +40,7 @@ async function openPage() {
       isPreview: preview,
       isClosed: closed,
     });
-    await new SurveyForm(main, visit, signal).open();
+    await new SurveyForm(main, visit).open(signal);
   } catch (error) {
     fill(main, main.querySelector("h1"), failureNotice(error, language));
   }

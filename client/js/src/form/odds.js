@@ -37,9 +37,12 @@ export const shownEpsilon = (epsilon) => Math.max(0, Math.ceil(epsilon * 100 - S
 export function oddsOf(survey, question) {
   const [variable] = question.variables;
   const epsilon = Math.max(...question.variables.map(({ id }) => survey.epsilons.get(id) ?? 0));
-  const blocks = survey.forms.flatMap((form) => form.blocks.filter(({ variables }) => variables.includes(variable)));
+  const blocks = survey.forms.flatMap((form) =>
+    form.blocks.filter(({ variables }) => variables.includes(variable)),
+  );
   const isAlone = blocks.every(
-    ({ variables, channel }) => variables.length === 1 && channel.picks === 1 && channel.logRatio > epsilon - 1e-9,
+    ({ variables, channel }) =>
+      variables.length === 1 && channel.picks === 1 && channel.logRatio > epsilon - 1e-9,
   );
   if (!isAlone || question.type === "multi_choice" || question.isRoundedNumber) {
     return { phrase: /** @type {const} */ ("odds_guess"), epsilon, ...guessOdds(epsilon) };
@@ -56,7 +59,10 @@ export function oddsLine(survey, question, words) {
   const { phrase, p, q } = oddsOf(survey, question);
   const together = guessOdds(survey.questionEpsilons.get(question.id) ?? 0);
   return [
-    question.isRoundedNumber && [words.say("rounded", { min: question.edges[0], max: question.edges[1] }), " "],
+    question.isRoundedNumber && [
+      words.say("rounded", { min: question.edges[0], max: question.edges[1] }),
+      " ",
+    ],
     words.say(phrase, { p, q }),
     question.type === "multi_choice" && [" ", words.say("odds_options", together)],
   ];

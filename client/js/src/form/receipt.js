@@ -64,16 +64,29 @@ function contents(visit, report) {
     const variables = names.flatMap((name) => survey.variables.get(name) ?? []);
     const questions = [...new Set(variables.map(({ question }) => question))];
     const key = JSON.stringify(questions.map(({ id }) => id));
-    const row = rows.get(key) ?? h("div", {}, questions.map(({ text }) => h("dt", {}, words.text(text))));
+    const row =
+      rows.get(key) ??
+      h(
+        "div",
+        {},
+        questions.map(({ grid, text }) => h("dt", {}, grid && [words.text(grid), " "], words.text(text))),
+      );
     rows.set(key, row);
     const labels = variables.map((variable) => valueLabel(variable, cell.get(variable.id) ?? "", words));
-    return row.appendChild(h("dd", {}, labels.map((label, place) => [place && " · ", label])));
+    return row.appendChild(
+      h(
+        "dd",
+        {},
+        labels.map((label, place) => [place && " · ", label]),
+      ),
+    );
   };
   for (const name of survey.variables.keys()) {
     const cells = blocks.find(([cell]) => cell.has(name)) ?? [];
     const names = [...(cells[0]?.keys() ?? [])];
     if (cells.length === 1) addLine([name], cells[0]);
-    else if (name === names[0]) cells.forEach((cell, place) => addLine(names, cell).prepend(place ? words.say("or") : "", " "));
+    else if (name === names[0])
+      cells.forEach((cell, place) => addLine(names, cell).prepend(place ? words.say("or") : "", " "));
   }
   return h(
     "div",

@@ -20,8 +20,8 @@ const STYLE = `
 [tabindex]:focus, label :focus-visible { outline: 0; }
 p, ul, dl { margin: .75rem 0; }
 a { color: var(--accent); }
-.top { display: flex; flex-wrap: wrap; gap: .5rem 1rem; align-items: center; justify-content: space-between; margin-bottom: 1rem; }
-.title { margin: 0; font-size: 1.75rem; line-height: 1.2; }
+.top { display: flex; flex-wrap: wrap; gap: .5rem; align-items: center; justify-content: space-between; margin-bottom: 1rem; }
+.title { margin: 0; font-size: clamp(1.375rem, 6vw, 1.75rem); line-height: 1.2; }
 .heading { margin: 1.25rem 0 .5rem; font-size: 1.25rem; line-height: 1.3; }
 .prose, legend { white-space: pre-line; }
 .quiet { color: var(--quiet); font-size: .875rem; }
@@ -71,13 +71,14 @@ label { display: flex; gap: .625rem; align-items: center; min-height: 2.75rem; p
 label:hover { border-color: var(--edge); }
 label:has(:checked) { border-color: var(--accent); background: var(--wash); }
 label input { flex: none; width: 1.25rem; height: 1.25rem; margin: 0; accent-color: var(--accent); }
-.points label { flex-direction: column; gap: .25rem; padding: .5rem 0; }
+.points label { flex-direction: column; gap: .25rem; padding: .5rem 0; font-size: .9375rem; text-align: center; }
 @media (min-width: 40rem) {
   .card { padding-inline: 1.5rem; }
   .scale:not(:has(> :nth-child(7))) { grid-auto-flow: column; grid-auto-columns: 1fr; gap: .25rem; }
   .scale:not(:has(> :nth-child(7))) label { flex-direction: column; gap: .25rem; padding-inline: .25rem; font-size: .875rem; text-align: center; }
 }
 button, .button, select, [type=text] { max-width: 100%; min-height: 2.75rem; padding: .5rem 1rem; border: 1px solid var(--edge); border-radius: 10px; background: var(--card); color: inherit; font: inherit; }
+select { padding-inline: .5rem; font-size: .875rem; }
 [type=text] { width: 10rem; margin-top: .75rem; }
 button, .button { display: inline-block; cursor: pointer; text-decoration: none; }
 .buttons { display: flex; flex-wrap: wrap; gap: .5rem; }

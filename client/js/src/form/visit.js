@@ -31,11 +31,13 @@ export class Visit {
   draw;
   /** Whether `draw` was made before, and not from what was entered here. */
   isRepeat = false;
+  isSubmitted = false;
   isKiosk = false;
   spent = 0;
   waiting = 0;
   #seat = "";
   #budget;
+  #firstWords;
 
   /** @param {Client} client @param {Survey} survey @param {VisitOptions} options */
   constructor(client, survey, options) {
@@ -43,7 +45,10 @@ export class Visit {
     this.survey = survey;
     this.options = options;
     this.#budget = client.budget;
-    this.words = new Words(survey.document, chooseLanguage(survey.document, options.language));
+    this.words = this.#firstWords = new Words(
+      survey.document,
+      chooseLanguage(survey.document, options.language),
+    );
     this.hidesFollowUps = Boolean(survey.document.hide_follow_ups);
     this.group = survey.groups.find((name) => name === options.group);
     const token = options.invitation ?? "";
@@ -59,12 +64,13 @@ export class Visit {
     this.#seat = seatOf(invitation);
     client.budget = this.#budget;
     this.isKiosk = survey.access !== "invitation" && (await client._ledger.kiosk(survey.id));
+    if (this.isKiosk) this.words = this.#firstWords;
     await this.readLedger();
-    if (isNewPerson || (this.isKiosk && this.draw)) {
+    if (isNewPerson || (this.isKiosk && this.spent)) {
       await client.startAfresh();
       await this.readLedger();
     }
-    this.isRepeat = Boolean(this.draw);
+    this.isSubmitted = this.isRepeat = Boolean(this.draw);
     if (!this.draw) this.questions = await client.questions(survey, { invitation });
   }
 
@@ -80,7 +86,9 @@ export class Visit {
 
   get status() {
     const delivered = this.isRepeat ? "already_submitted" : "sent";
-    return /** @type {const} */ ({ waiting: "queued", refused: "refused", delivered })[this.draw?.state ?? "waiting"];
+    return /** @type {const} */ ({ waiting: "queued", refused: "refused", delivered })[
+      this.draw?.state ?? "waiting"
+    ];
   }
 
   get isOverBudget() {

@@ -9,6 +9,7 @@ import { h } from "./dom.js";
 
 /** @import { Translations } from "../questions.js" */
 /** @import { Child } from "./dom.js" */
+/** @import { Visit } from "./visit.js" */
 /** @typedef {keyof typeof en} Phrase */
 /** @typedef {{ languages?: string[], interface?: Record<string, Record<string, string>> }} Wording */
 
@@ -32,7 +33,7 @@ const directionOf = (language) =>
   /Arab|Hebr|Thaa|Nkoo|Adlm|Syrc|Rohg/.test(localeOf(language).maximize().script ?? "") ? "rtl" : "ltr";
 
 /** @param {string} language */
-export function languageName(language) {
+function languageName(language) {
   const locale = localeOf(language);
   const isKnown = locale.language === baseOf(language);
   return (isKnown && new Intl.DisplayNames(locale, { type: "language" }).of(locale.baseName)) || language;
@@ -54,6 +55,25 @@ export function chooseLanguage({ languages = ["en"], interface: overrides }, ask
   );
 }
 
+/** @param {Visit} visit @param {() => void} switched */
+export function languageMenu(visit, switched) {
+  const { survey, words } = visit;
+  const languages = [...new Set([...(survey.document.languages ?? []), words.language])];
+  const change = () => {
+    visit.words = new Words(survey.document, menu.value);
+    switched();
+  };
+  const choices = languages.map((code) =>
+    h("option", { value: code, lang: code, selected: code === words.language }, languageName(code)),
+  );
+  const menu = h(
+    "select",
+    { change, autocomplete: "off", "aria-label": words.say("language").textContent },
+    choices,
+  );
+  return languages.length > 1 && menu;
+}
+
 export class Words {
   #numbers;
   /** @type {[string, Record<string, string> | undefined][]} */
@@ -63,7 +83,10 @@ export class Words {
   constructor({ languages = [], interface: overrides }, language) {
     this.language = language;
     this.direction = directionOf(language);
-    this.#numbers = new Intl.NumberFormat(localeOf(language), { maximumFractionDigits: 12, useGrouping: false });
+    this.#numbers = new Intl.NumberFormat(localeOf(language), {
+      maximumFractionDigits: 12,
+      useGrouping: false,
+    });
     this.#catalogues = [language, languages[0] ?? "en", "en"].flatMap((code) =>
       [overrides?.[code], overrides?.[baseOf(code)], CATALOGUES[baseOf(code)]].map(
         (catalogue) => /** @type {[string, Record<string, string> | undefined]} */ ([code, catalogue]),
@@ -78,19 +101,25 @@ export class Words {
 
   /** Interface text, with each `{name}` filled in. @param {Phrase} phrase @param {Record<string, Child | number>} [values] */
   say(phrase, values = {}) {
-    const [language, catalogue] = this.#catalogues.find(([, known]) => known?.[phrase] !== undefined) ?? ["en", en];
-    const parts = String(catalogue?.[phrase]).split(/\{(\w+)\}/).map((part, place) => {
-      if (place % 2 === 0) return part;
-      const value = Object.hasOwn(values, part) ? values[part] : `{${part}}`;
-      return typeof value === "number" ? this.number(value) : value;
-    });
+    const [language, catalogue] = this.#catalogues.find(([, known]) => known?.[phrase] !== undefined) ?? [
+      "en",
+      en,
+    ];
+    const parts = String(catalogue?.[phrase])
+      .split(/\{(\w+)\}/)
+      .map((part, place) => {
+        if (place % 2 === 0) return part;
+        const value = Object.hasOwn(values, part) ? values[part] : `{${part}}`;
+        return typeof value === "number" ? this.number(value) : value;
+      });
     return this.#marked(language, parts);
   }
 
   /** Survey text. @param {Translations} translations @param {(text: string) => Child} [render] */
   text(translations, render = (text) => text) {
     const { language: own } = this;
-    const language = [own, baseOf(own)].find((code) => Object.hasOwn(translations, code)) ?? Object.keys(translations)[0];
+    const language =
+      [own, baseOf(own)].find((code) => Object.hasOwn(translations, code)) ?? Object.keys(translations)[0];
     return this.#marked(language ?? own, render(String(translations[language] ?? "")));
   }
 
@@ -100,12 +129,18 @@ export class Words {
     const linked = (text) =>
       text
         .split(/(https?:\/\/[^\s<>"]*[\w/=#-])/)
-        .map((part, place) => (place % 2 ? h("a", { href: part, target: "_blank", rel: "noreferrer" }, part) : part));
+        .map((part, place) =>
+          place % 2 ? h("a", { href: part, target: "_blank", rel: "noreferrer" }, part) : part,
+        );
     return translations && h("p", { class: "prose" }, this.text(translations, linked));
   }
 
   /** Text that fell back on another language says so, for screen readers and direction. @param {string} language @param {Child} content */
   #marked(language, content) {
-    return h("span", language === this.language ? {} : { lang: language, dir: directionOf(language) }, content);
+    return h(
+      "span",
+      language === this.language ? {} : { lang: language, dir: directionOf(language) },
+      content,
+    );
   }
 }

@@ -14,7 +14,7 @@ export const de = {
   crowd_no: "Ebenso {q} von 100, die Nein antworten.",
   odds_yes_no: "Als Ja gesendet: {p} von 100, die Ja antworten, und {q} von 100, die Nein antworten.",
   odds_choice: "Eine Antwort wird für {p} von 100 gesendet, die sie geben, und für {q} von 100, die eine andere geben.",
-  odds_guess: "Mit Ihrer Meldung steigt die Chance, zwischen zwei Antworten richtig zu raten, von 50 auf höchstens {p} von 100.",
+  odds_guess: "Selbst mit Ihrer Meldung stimmt ein 50:50-Tipp auf Ihre Antwort höchstens in {p} von 100 Fällen.",
   odds_options: "Für alle Optionen zusammen: {p}.",
   odds_report: "Für alle Antworten zusammen: {p}.",
   rounded: "Ihre Zahl wird zuerst zufällig auf {min} oder {max} gerundet.",

@@ -13,7 +13,7 @@ export const en = {
   crowd_no: "So are {q} of 100 who answer No.",
   odds_yes_no: "Sent as Yes: {p} out of 100 who answer Yes, and {q} out of 100 who answer No.",
   odds_choice: "An answer is sent for {p} out of 100 who give it, and {q} out of 100 who give another.",
-  odds_guess: "From your report, a 50:50 guess between two answers improves to at most {p} out of 100.",
+  odds_guess: "Even with your report, a 50:50 guess about your answer is right at most {p} times out of 100.",
   odds_options: "For all options together: {p}.",
   odds_report: "For all your answers together: {p}.",
   rounded: "Your number is first rounded at random to {min} or {max}.",

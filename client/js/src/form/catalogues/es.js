@@ -14,7 +14,7 @@ export const es = {
   crowd_no: "También {q} de 100 que responden No.",
   odds_yes_no: "Se envían como Sí: {p} de 100 que responden Sí y {q} de 100 que responden No.",
   odds_choice: "Una respuesta se envía para {p} de 100 que la dan y {q} de 100 que dan otra.",
-  odds_guess: "Con su informe, acertar entre dos respuestas pasa de 50 a un máximo de {p} de 100.",
+  odds_guess: "Aun con su informe, una apuesta 50:50 sobre su respuesta acierta como máximo {p} de 100 veces.",
   odds_options: "Para todas las opciones juntas: {p}.",
   odds_report: "Para todas sus respuestas juntas: {p}.",
   rounded: "Su número se redondea antes al azar a {min} o {max}.",

@@ -14,7 +14,7 @@ export const fr = {
   crowd_no: "De même pour {q} sur 100 qui répondent Non.",
   odds_yes_no: "Envoyées comme Oui : {p} sur 100 qui répondent Oui, et {q} sur 100 qui répondent Non.",
   odds_choice: "Une réponse est envoyée pour {p} sur 100 qui la donnent, et {q} sur 100 qui en donnent une autre.",
-  odds_guess: "Avec votre envoi, deviner entre deux réponses passe de 50 à {p} chances sur 100 au plus.",
+  odds_guess: "Même avec votre envoi, un pari à 50:50 sur votre réponse est juste au plus {p} fois sur 100.",
   odds_options: "Pour tous les choix ensemble : {p}.",
   odds_report: "Pour toutes vos réponses ensemble : {p}.",
   rounded: "Votre nombre est d’abord arrondi au hasard à {min} ou {max}.",

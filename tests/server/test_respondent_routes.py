@@ -1,0 +1,132 @@
+"""The survey page and the scripts, over HTTP."""
+
+import gzip
+import re
+import subprocess
+from html import unescape
+from pathlib import Path
+from urllib.parse import urljoin
+
+import brotli
+import pytest
+
+from deniable_analysis.javascript import SOURCES, interface_phrases
+from deniable_server.app import create_app
+from deniable_server.respondent.script import integrity_of, script
+from deniable_server.service import documents, surveys
+from deniable_server.store import open_store
+from surveys import EVERY_TYPE, document
+
+GUIDE = Path(__file__).parents[2] / "docs/embedding.md"
+LANGUAGES = ["en", "es", "fr", "de", "ar"]
+
+
+@pytest.fixture
+def store(tmp_path):
+    with open_store(tmp_path / "deniable.db") as opened:
+        yield opened
+
+
+@pytest.fixture
+def client(store):
+    return create_app(store).test_client()
+
+
+def create(store, *questions, **keys):
+    content = document(*questions, **keys)
+    surveys.create_open(store, content, documents.design(content))
+
+
+def script_address(html, page="/s/campus"):
+    return urljoin(page, unescape(re.search(r'src="([^"]+)"', html)[1]))
+
+
+def test_the_page_can_submit_no_form_and_leaves_no_trace(store, client):
+    create(store)
+    response = client.get("/s/campus?PROLIFIC_PID=participant77")
+    policy = response.headers["Content-Security-Policy"].split("; ")
+    assert {
+        "default-src 'none'",
+        "form-action 'none'",
+        "connect-src 'self'",
+        "frame-ancestors 'none'",
+    } <= set(policy)
+    assert "unsafe" not in str(policy)
+    assert (response.headers["Referrer-Policy"], response.headers["Cache-Control"]) == (
+        "no-referrer",
+        "no-store",
+    )
+    assert "Set-Cookie" not in response.headers
+    assert not re.search("<form|<input|participant77", response.text)
+
+
+@pytest.mark.parametrize(
+    ("languages", "accepted"),
+    [(LANGUAGES[:1], "gzip"), (["en", "de", "ar"], "gzip"), (LANGUAGES, "gzip, br")],
+)
+def test_page_style_and_script_stay_under_30_kb(store, client, languages, accepted):
+    create(store, *EVERY_TYPE, title=dict.fromkeys(languages, "Title"))
+    addresses = ["/s/campus", script_address(client.get("/s/campus").text)]
+    assert (
+        sum(len(client.get(address, headers={"Accept-Encoding": accepted}).data) for address in addresses)
+        < 30_000
+    )
+
+
+def test_a_draft_is_not_found_and_a_closed_survey_is_gone(store, client):
+    surveys.create_draft(store, document(id="draft"))
+    create(store)
+    surveys.close(store, "campus")
+    assert [client.get(f"/s/{name}").status_code for name in ("draft", "none", "campus")] == [404, 404, 410]
+    assert client.get("/s/draft").text == client.get("/s/none").text
+
+
+@pytest.mark.parametrize("path", ["/s/campus", "/s/campus/"])
+def test_the_page_finds_its_script_under_any_prefix(store, client, path):
+    create(store)
+    html = client.get(path).text
+    assert script_address(html, f"/prefix{path}").startswith("/prefix/survey-page.js?")
+    response = client.get(script_address(html, path))
+    assert f'integrity="{integrity_of(response.data)}"' in html
+    assert "immutable" in response.headers["Cache-Control"]
+
+
+def test_the_script_is_one_file_for_any_site_in_any_encoding(client):
+    for name, unpack in [("identity", bytes), ("gzip", gzip.decompress), ("br", brotli.decompress)]:
+        response = client.get("/deniable.js", headers={"Accept-Encoding": name})
+        assert unpack(response.data) == script().plain
+    assert len(response.data) < 30_000
+    assert (response.headers["Access-Control-Allow-Origin"], response.headers["Cache-Control"]) == (
+        "*",
+        "no-cache",
+    )
+    assert client.get("/deniable.js", headers={"If-None-Match": response.headers["ETag"]}).status_code == 304
+
+
+def test_the_script_exports_what_the_package_does(tmp_path):
+    (served := tmp_path / "deniable.mjs").write_bytes(script().plain)
+    code = "for (const url of process.argv.slice(1)) console.log(Object.keys(await import(url)).join())"
+    command = [
+        "node",
+        "--input-type=module",
+        "--eval",
+        code,
+        served.as_uri(),
+        (SOURCES / "index.js").as_uri(),
+    ]
+    joined, packaged = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert joined == packaged
+
+
+def test_the_randomizer_is_served_readable_and_imports_nothing_of_networks_or_pages():
+    source = (SOURCES / "randomizer.js").read_text(encoding="utf-8")
+    assert re.findall(r'^import .* from "(.*)";', source, re.MULTILINE) == ["./errors.js", "./questions.js"]
+    assert source[source.index("const DRAW_RANGE") :].replace("export ", "") in script().plain.decode()
+
+
+def test_the_guide_has_the_integrity_hash_and_every_interface_phrase():
+    guide = GUIDE.read_text(encoding="utf-8")
+    assert re.findall(r"sha384-[\w+/]+", guide) == [script().integrity], (
+        f"put {script().integrity} in {GUIDE}"
+    )
+    assert [key for key in interface_phrases() if f"`{key}`" not in guide] == []
