@@ -5,9 +5,11 @@ must not change how another is read, and no cell may raise an error, because eit
 """
 
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +24,15 @@ Key = float | str
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.int32]
 
+_FEW_NUMBERS = 256
+_CURRENCIES = "$€£¥₹₦ "
 _TRUTHS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _ANSWERS = dict.fromkeys(YES_WORDS, 1.0) | dict.fromkeys(NO_WORDS, 0.0)
 
 
 def read_number(text: str, decimal: str) -> float:
     """The number in a text, or NaN. The decimal mark only settles texts such as 1,234 that allow either."""
+    text = text.strip(_CURRENCIES)
     if decimal == "," and (number := parse_number(text, ",")) is not None:
         return number
     try:
@@ -64,11 +69,11 @@ class Cells:
         if (numbers := self._plain_numbers) is not None:
             return numbers
         by_text = [key if isinstance(key, float) else _ANSWERS.get(key, math.nan) for key in self._keys]
-        return np.array(by_text, float)[self._column.texts()[1]]
+        return self._by_row(np.array(by_text, float))
 
     def codes(self, values: Sequence[object]) -> Codes:
         """Each row's place in `values`, or `len(values)` if it holds none of them."""
-        return self._code_of_each_text(values)[self._column.texts()[1]]
+        return self._by_row(self._code_of_each_text(values))
 
     def counts(self, values: Sequence[object]) -> NDArray[np.int64]:
         """How many rows have each code."""
@@ -76,11 +81,13 @@ class Cells:
         return by_code.astype(np.int64)
 
     def among(self, values: Sequence[object]) -> Mask:
-        if self._column.raw.dtype.kind not in "biuf" or self._column.labels or self._missing_codes:
-            return np.asarray(self._code_of_each_text(values) < len(values))[self._column.texts()[1]]
+        if (raw := self._column.raw).dtype.kind not in "biuf" or self._column.labels or self._missing_codes:
+            return self._by_row(self._code_of_each_text(values) < len(values))
         found = np.zeros(len(self._column), bool)
         for key in self.keys_of(values):
-            if isinstance(key, float):
+            if raw.dtype == bool:
+                found |= raw == bool(key) if key in (0, 1) else False
+            elif isinstance(key, float):
                 found |= self.numbers == key
             elif not key:
                 found |= np.isnan(self.numbers)
@@ -91,6 +98,7 @@ class Cells:
         return [self._plain_key(cell_text(value)) for value in values]
 
     def _plain_key(self, text: str) -> Key:
+        text = unicodedata.normalize("NFKC", text).removesuffix(".")
         number = read_number(text, self._decimal or ".")
         if not math.isnan(number):
             return number
@@ -98,12 +106,23 @@ class Cells:
         return "" if text.casefold() in ("nan", "+nan", "-nan", "<na>", "nat") else value_key(text)
 
     @cached_property
+    def _texts(self) -> tuple[list[str], NDArray[np.signedinteger[Any]]]:
+        """Texts, and each row's place among them. Small whole numbers are their own places."""
+        raw = self._column.raw
+        if raw.dtype.kind in "iu" and raw.min(initial=0) == 0 and (top := raw.max(initial=0)) < _FEW_NUMBERS:
+            return list(map(str, range(int(top) + 1))), raw.astype(np.intp, copy=False)
+        return self._column.texts()
+
+    def _by_row(self, by_text: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(by_text[self._texts[1]])
+
+    @cached_property
     def _keys(self) -> list[Key]:
-        return ["" if key in self._missing_codes else key for key in self.keys_of(self._column.texts()[0])]
+        return ["" if key in self._missing_codes else key for key in self.keys_of(self._texts[0])]
 
     @cached_property
     def _rows_with_each_text(self) -> NDArray[np.intp]:
-        texts, places = self._column.texts()
+        texts, places = self._texts
         return np.bincount(places, minlength=len(texts))
 
     def _code_of_each_text(self, values: Sequence[object]) -> Codes:
@@ -115,7 +134,7 @@ class Cells:
                 known.setdefault(key, code)
         codes = [known.get(key, len(values)) for key in self._keys]
         if labels := self._column.labels:
-            by_label = self.keys_of(labels.get(text, text) for text in self._column.texts()[0])
+            by_label = self.keys_of(labels.get(text, text) for text in self._texts[0])
             codes = [known.get(key, code) for key, code in zip(by_label, codes, strict=True)]
         return np.array(codes, np.int32)
 

@@ -110,7 +110,12 @@ class Axis:
         """How many rows have each code."""
         if self.edges is not None:
             numbers = selected(self.cells.numbers, rows)
-            inside = np.histogram(numbers, self.edges)[0]
+            ends, count = (self.edges[0], self.edges[-1]), len(self.labels)
+            # numpy finds even bins by arithmetic, and others by sorting.
+            even = math.isfinite(ends[1] - ends[0]) and np.array_equal(
+                self.edges, np.linspace(*ends, count + 1)
+            )
+            inside = np.histogram(numbers, count if even else self.edges, ends if even else None)[0]
             return np.append(inside, len(numbers) - inside.sum())
         if rows is None:
             return self.cells.counts(self.labels)

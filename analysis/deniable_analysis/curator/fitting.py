@@ -1,5 +1,6 @@
 """From noisy marginals to rows. Nothing here sees a private row, so ordinary randomness will do."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..intervals import Floats
 from .workload import MAX_CELLS, Marginal, marginals, spread
 
 MAX_ROWS = 10**7
-MAX_COLUMNS = 64
+MAX_COLUMNS = 32
 
 # Each measured table's shares, and the weight of its squared error.
 Targets = Mapping[Marginal, tuple[Floats, float]]
@@ -21,10 +22,10 @@ Targets = Mapping[Marginal, tuple[Floats, float]]
 def check_domain(
     sizes: Sequence[int], limit: int = MAX_CELLS, cure: str = "use fewer columns or categories"
 ) -> None:
-    cells = 1
-    for size in sizes:
-        if (cells := cells * size) > limit or len(sizes) > MAX_COLUMNS:
-            raise InvalidInput(f"the columns have more than {limit:,} combinations of values; {cure}")
+    if len(sizes) > MAX_COLUMNS:
+        raise InvalidInput(f"synthetic rows take at most {MAX_COLUMNS} columns; {cure}")
+    if math.prod(sizes) > limit:
+        raise InvalidInput(f"the columns have more than {limit:,} combinations of values; {cure}")
 
 
 class Model:

@@ -24,6 +24,11 @@ def find_layout(path: TableSource, **reading: Unpack[Reading]) -> dict[str, Any]
     missing = reading.get("missing", ())
     codes = list(map(str, [missing] if isinstance(missing, str | int | float) else missing))
     table = read_table(path, **reading | {"missing": codes})
+    # Finding a footer takes a look at other rows. Counted as a person, a total would tell of everyone twice.
+    if len(read_table(path, layout=table.layout)) > len(table):
+        raise InvalidInput(
+            f"{table.source} ends in a total or a note; delete it, so that each row is a person's"
+        )
     return {"file": table.layout, "columns": table.names, "missing": codes, "decimal": reading.get("decimal")}
 
 
