@@ -5,6 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from databases import location, postgres  # noqa: F401
 from deniable_analysis import ReportTable, randomize_table
 from deniable_server import create_app
 from deniable_server.service import documents, surveys

@@ -182,6 +182,13 @@ def test_respondents_get_no_cookie_even_when_signed_in(call):
             assert "Set-Cookie" not in call(route, caller, by_cookie).headers, route
 
 
+def test_a_wrong_address_and_public_results_set_no_cookie(site, call):
+    site.store.surveys.close("campus")
+    surveys.update(site.store, "campus", public_results=True)
+    for path in ("/favicon.ico", "/s/missing", "/s/campus/more", "/results/campus"):
+        assert "Set-Cookie" not in call(f"GET {path}", "nobody").headers, path
+
+
 def test_other_sites_may_call_only_what_respondents_need(site, call):
     shared = {route for route in ALLOWED if "Access-Control-Allow-Origin" in call(route, "nobody").headers}
     assert shared == set(PUBLIC) - {"GET /healthz", "GET /static/FILE", "GET /sign-in", "POST /sign-in"}
