@@ -1,6 +1,7 @@
 """Plan a survey: respondents for a margin, a margin for respondents, the least epsilon, or power."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -51,9 +52,15 @@ def plan(
     for name, value in (("share", share), ("against", against)):
         if value is not None and not 0 <= value <= 1:
             raise InvalidInput(f"{name} must be from 0 to 1, such as 0.2 for 20%, not {value:g}")
+    if margin is not None and not 0 < margin < _USELESS_MARGIN:
+        raise InvalidInput(f"margin must be above 0 and below 0.5, such as 0.03 for 3 points, not {margin:g}")
     subject = _subject(survey, design, [questions] if isinstance(questions, str) else questions)
     if against is None and power is None and not two_sample and not one_sided:
-        return _margin_plan(subject, margin, respondents, share, confidence, reachable)
+        if margin is None:
+            return _margin_plan(subject, respondents or DEFAULT_RESPONDENTS, share, confidence)
+        if respondents is None:
+            return _respondents_plan(subject, margin, share, confidence, reachable)
+        return _epsilon_plan(subject, margin, respondents, share, confidence)
     if share is None or against is None:
         raise InvalidInput("power needs share, the true share, and against, the one to tell it from")
     if margin is not None or (power is not None and respondents is not None):
@@ -72,43 +79,39 @@ def _subject(survey: SurveySource | None, design: str | Design | None, questions
     )
 
 
-def _margin_plan(
-    subject: Subject,
-    margin: float | None,
-    n: int | None,
-    share: float | None,
-    confidence: float,
-    reachable: int,
+def _respondents_plan(
+    subject: Subject, margin: float, share: float | None, confidence: float, reachable: int
 ) -> Plan:
-    if margin is not None and not 0 < margin < _USELESS_MARGIN:
-        raise InvalidInput(f"margin must be above 0 and below 0.5, such as 0.03 for 3 points, not {margin:g}")
-    if margin is None or n is not None:
-        n = n or DEFAULT_RESPONDENTS
-        unpinned = ", with no question's own epsilon or advantage" * bool(subject.spec.pins)
-        if margin is not None:
-            subject = subject.at_least_epsilon(margin, n, confidence, share)
-        rows = _rows(subject, lambda answer: margins_at(answer, n, confidence, share))
-        hardest = max(range(len(rows)), key=lambda place: rows[place]["margin"])
-        reached, hopeless = rows[hardest]["margin"], None
-        headline = f"{n:,} respondents give {points(reached)}"
-        if margin is not None and reached > margin:
-            headline += " even at the highest epsilon"
-            hopeless = f"No epsilon reaches {points(margin)} with {n:,} respondents. Only more of them will."
-        elif margin is not None:
-            headline += f" at the least epsilon that will do: {subject.settings()}{unpinned}"
-        elif reached >= _USELESS_MARGIN:
-            hopeless = f"An interval that wide can hold every share from 0 to 100%. {_CURES}"
-        elif share and reached >= min(share, 1 - share) > 0:
-            end = "none" if share <= 0.5 else "everyone"
-            hopeless = f"That cannot tell a share of {100 * share:g}% from {end}. {_CURES}"
-        figures = {"respondents": n, **rows[hardest]}
-    else:
-        rows = _rows(subject, lambda answer: _respondents_for_margin(answer, margin, confidence, share))
-        hardest = _most_demanding(rows)
-        figures = {"margin": margin, **rows[hardest]}
-        headline = f"{points(margin)} takes {people(figures['respondents'])} respondents"
-        hopeless = _out_of_reach(figures["respondents"], reachable)
+    rows = _rows(subject, lambda answer: _respondents_for_margin(answer, margin, confidence, share))
+    hardest = _most_demanding(rows)
+    figures = {"margin": margin, **rows[hardest]}
+    headline = f"{points(margin)} takes {people(figures['respondents'])} respondents"
+    hopeless = _out_of_reach(figures["respondents"], reachable)
     return Plan(subject, subject.answers[hardest], rows, figures, headline, hopeless, share, confidence)
+
+
+def _margin_plan(subject: Subject, n: int, share: float | None, confidence: float) -> Plan:
+    rows = _rows(subject, lambda answer: margins_at(answer, n, confidence, share))
+    hardest = max(range(len(rows)), key=lambda place: rows[place]["margin"])
+    figures = {"respondents": n, **rows[hardest]}
+    reached, hopeless = figures["margin"], None
+    if reached >= _USELESS_MARGIN:
+        hopeless = f"An interval that wide can hold every share from 0 to 100%. {_CURES}"
+    elif share and reached >= min(share, 1 - share) > 0:
+        end = "none" if share <= 0.5 else "everyone"
+        hopeless = f"That cannot tell a share of {100 * share:g}% from {end}. {_CURES}"
+    headline = f"{n:,} respondents give {points(reached)}"
+    return Plan(subject, subject.answers[hardest], rows, figures, headline, hopeless, share, confidence)
+
+
+def _epsilon_plan(subject: Subject, margin: float, n: int, share: float | None, confidence: float) -> Plan:
+    found = _margin_plan(subject.at_least_epsilon(margin, n, confidence, share), n, share, confidence)
+    if found.figures["margin"] > margin:
+        hopeless = f"No epsilon reaches {points(margin)} with {n:,} respondents. Only more of them will."
+        return replace(found, headline=f"{found.headline} even at the highest epsilon", hopeless=hopeless)
+    unpinned = ", with no question's own epsilon or advantage" * bool(subject.spec.pins)
+    least = f"at the least epsilon that will do: {found.subject.settings()}{unpinned}"
+    return replace(found, headline=f"{found.headline} {least}")
 
 
 def _power_plan(subject: Subject, test: Comparison, power: float, n: int | None, reachable: int) -> Plan:
