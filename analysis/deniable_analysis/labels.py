@@ -1,5 +1,8 @@
 """The wording that charts, reports and labelled files show for a variable and its values."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES, Variable, translate
 
 from .survey_file.question_entry import MEAN
@@ -24,8 +27,33 @@ def is_mean(variable: Variable | None, answer: str) -> bool:
     return answer == MEAN and not (variable and MEAN in variable.values)
 
 
+def is_share(variable: Variable | None, answer: str) -> bool:
+    """Whether a result row holds a share, and not a mean or a quantile."""
+    return answer in variable.values if variable else answer != MEAN
+
+
+def row_label(variable: Variable | None, answer: str) -> str:
+    if not variable or is_share(variable, answer):
+        return answer_label(variable, answer)
+    if answer != MEAN:
+        return f"Quantile {answer}"
+    is_worded = any(letter.isalpha() for choice in variable.question.choices for letter in choice)
+    return "Mean, counting the answers from 1" if is_worded else "Mean"
+
+
+def row_heading(variable: Variable | None, row: Mapping[str, Any]) -> str:
+    """The question, and whom the row is about where that is not everyone."""
+    heading = variable_label(variable) if variable else str(row.get("question", ""))
+    whom = ", ".join(str(row[key]) for key in ("wave", "group") if row.get(key) is not None)
+    if row.get("reference") is not None:
+        whom += f" minus {row['reference']}"
+    return f"{heading} ({whom})" if whom else heading
+
+
 def mean_range(variable: Variable) -> tuple[float, float]:
     from .variable_estimates import scale_points
 
+    if edges := variable.question.edges:
+        return edges[0], edges[-1]
     points = scale_points(variable)
     return float(points.min()), float(points.max())

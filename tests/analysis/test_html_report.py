@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from deniable_analysis import ReportTable, estimate, prevalence, read_study
+from deniable_analysis import ReportTable, compare, estimate, prevalence, randomize_table, read_study
 from deniable_analysis.files.exports import result_bytes
 from deniable_client import InvalidInput
 from surveys import every_mechanism, make_survey, question
@@ -27,7 +27,7 @@ def methods_of(page):
 
 def test_a_survey_s_report_has_its_figures_and_methods():
     page = page_of(two_coins(350, 650))
-    assert "<td>20.0%</td><td>3.0%</td><td>5.9% to 34.1%</td>" in page
+    assert "<td>20.0%</td><td>3.0%</td><td>5.9%\u00a0to 34.1%</td>" in page
     for fact in (
         "1,000 respondents",
         "probability 0.75",
@@ -62,6 +62,14 @@ def test_a_study_s_methods_state_its_design_and_missing_answers():
     ):
         assert fact in methods
     assert "unbounded" in methods_of(page_of(prevalence(read_study(data, {"y": "forced:1/4,0"}))))
+
+
+def test_quantiles_are_numbers_and_differences_name_both_groups():
+    survey = make_survey(question("q", "number", min=0, max=40, bins=[20], epsilon=10))
+    quantiles = estimate(survey, randomize_table(survey, {"q": [10] * 99})).quantiles([0.5])
+    assert re.search(r"Quantile 0.5</th><td>10(\.\d)?</td>", page_of(quantiles, survey))
+    study = read_study({"y": [1, 0, 1, 1], "site": list("aabb")}, {"y": "two-coin"})
+    assert "y (b minus a)" in page_of(compare(study, by="site"), study)
 
 
 def test_markup_in_any_text_stays_text():

@@ -180,6 +180,12 @@ def test_a_carried_condition_asks_just_the_people_that_the_form_would(condition)
         assert all((answers[gate] or "no_answer") in own for gate, own in lists.items()) == holds(answers)
 
 
+def test_a_form_too_costly_to_work_through_is_refused(monkeypatch):
+    monkeypatch.setattr("deniable_analysis.xlsform.sheets.MAX_STEPS", 100)
+    with pytest.raises(InvalidInput, match="too many conditions"):
+        imported(GATES)
+
+
 def test_groups_become_sections_and_notes_become_texts():
     form = imported("""
         note          | hello | Welcome.

@@ -110,7 +110,7 @@ class Canvas:
                 self.y, left = self.y + LINE_HEIGHT, 0
             draw((left + 2) / self.width, (left + 16) / self.width, self.y - 8)
             self.text((left + 21) / self.width, self.y - 4, label, font_size=12)
-            left += round(room) + 8 * self.for_file
+            left += round(room) + 8
         self._stretches = not self.for_file
 
 

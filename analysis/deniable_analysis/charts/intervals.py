@@ -8,13 +8,13 @@ from typing import Any
 from deniable_client import Survey
 from deniable_client.questions import NO, YES
 
-from ..labels import answer_label, is_mean, mean_range, variable_label
+from ..labels import is_share, mean_range, row_heading, row_label
 from .axes import Axis, format_number, format_share, format_tick, is_finite
 from .canvas import COLOURS, LINE_HEIGHT, Canvas, Chart, text_width, wrap
 
 Row = Mapping[str, Any]
 _ENDS = ("estimate", "truth", "chebyshev_low", "chebyshev_high", "exact_low", "exact_high")
-_SHARES = Axis(0, 1)
+_SHARES, _DIFFERENCES = Axis(0, 1), Axis(-1, 1)
 # Room for a dot on either end of the axis.
 _INSET = 0.02
 _BAR_HEIGHT = 18
@@ -51,7 +51,7 @@ def interval_chart(
     `survey` supplies the wording and the range of each mean. Of a plain yes and no, only yes is drawn.
     """
     entries = []
-    for _, run in groupby(rows, key=lambda row: (row.get("question"), row.get("group"))):
+    for _, run in groupby(rows, key=lambda row: row_heading(None, row)):
         own = list(run)
         if {row.get("answer") for row in own} == {YES, NO} and len(own) == 2:
             own = [row for row in own if row["answer"] == YES]
@@ -62,6 +62,7 @@ def interval_chart(
             canvas.paragraph("No estimates yet.")
             return
         _legend(canvas, rows)
+        canvas.y += 4
         heading = None
         for (axis, percent), alike in groupby(entries, key=lambda entry: (entry.axis, entry.percent)):
             for entry in alike:
@@ -83,18 +84,15 @@ def interval_bar(row: Row, survey: Survey | None = None) -> Chart:
 def _entry(row: Row, survey: Survey | None) -> _Entry:
     name, answer = str(row.get("question", "")), str(row.get("answer", ""))
     variable = survey.variables.get(name) if survey else None
-    percent = not is_mean(variable, answer)
+    percent = is_share(variable, answer)
     values = [row[end] for end in _ENDS if is_finite(row.get(end))]
-    if not percent:
-        axis = Axis(*mean_range(variable)) if variable else Axis.around(values)
+    if "reference" in row:
+        axis = _DIFFERENCES if percent else Axis.around([0, *values])
+    elif percent:
+        axis = _SHARES
     else:
-        # Intervals of shares are clipped, so one that goes below zero is of a difference.
-        lows = [row.get(end) or 0 for end in ("chebyshev_low", "exact_low")]
-        axis = Axis(-1, 1) if min(lows) < 0 else _SHARES
-    heading = variable_label(variable) if variable else name
-    if row.get("group") is not None:
-        heading = f"{heading} ({row['group']})"
-    return _Entry(row, heading, answer_label(variable, answer), axis, percent)
+        axis = Axis(*mean_range(variable)) if variable else Axis.around(values)
+    return _Entry(row, row_heading(variable, row), row_label(variable, answer), axis, percent)
 
 
 def _place(axis: Axis, value: float) -> float:

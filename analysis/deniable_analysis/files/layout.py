@@ -100,6 +100,8 @@ def find_layout(rows: Iterable[Sequence[object]], source: str, hints: Hints) -> 
         raise InvalidInput(f"{source}: the table is empty; it needs a row of column names, then the data")
     header = find_header(head, hints.expect)
     names, below = head[header], [index for index in head if index > header]
+    # What a byte order mark becomes in a program that took the file for Windows text.
+    names[0] = names[0].removeprefix("ï»¿")
     if len(names) > MAX_COLUMNS:
         raise InvalidInput(f"{source}: a table takes at most {MAX_COLUMNS:,} columns")
     extra = below[: qualtrics_rows(names, [head[index] for index in below[:2]])]

@@ -17,7 +17,7 @@ from ..charts import Chart, interval_chart
 from ..charts.axes import format_number, format_share
 from ..estimates import Estimates, EstimateTables
 from ..explanation import design_notes
-from ..labels import answer_label, is_mean, variable_label
+from ..labels import is_share, row_heading, row_label
 from ..report_table import ReportTable
 from ..text_table import Row
 from .methods import study_methods, survey_methods
@@ -116,14 +116,14 @@ def _sections(rows: list[Row], further: dict[str, list[Row]], survey: Survey | N
     by_question: dict[str, dict[str, list[Row]]] = {}
     for caption, own in further.items():
         for row in own:
-            by_question.setdefault(row["question"], {}).setdefault(caption, []).append(row)
+            by_question.setdefault(row_heading(None, row), {}).setdefault(caption, []).append(row)
     sections = []
-    for (name, group), run in groupby(rows, key=lambda row: (row["question"], row.get("group"))):
-        own, variable = list(run), survey.variables.get(name) if survey else None
-        heading = variable_label(variable) if variable else str(name)
-        heading += "" if group is None else f" ({group})"
+    for name, run in groupby(rows, key=lambda row: row_heading(None, row)):
+        own = list(run)
+        heading = row_heading(survey.variables.get(own[0]["question"]) if survey else None, own[0])
         facts = [f"n = {own[0]['n']:,}"] if own[0].get("n") is not None else []
-        facts += [f"epsilon {own[0]['epsilon']:.3g}"] if own[0].get("epsilon") is not None else []
+        facts += [f"against {own[0]['reference_n']:,}"] if own[0].get("reference_n") is not None else []
+        facts += [f"epsilon {own[0]['epsilon']:.4g}"] if own[0].get("epsilon") is not None else []
         tables = {", ".join(facts) or "Estimates": own} | by_question.get(name, {})
         chart = interval_chart(own, survey, title=heading, headings=False)
         sections.append(Section(heading, chart, [_table(*table, survey) for table in tables.items()]))
@@ -132,17 +132,15 @@ def _sections(rows: list[Row], further: dict[str, list[Row]], survey: Survey | N
 
 def _table(caption: str, rows: list[Row], survey: Survey | None) -> Table:
     variable = survey.variables.get(rows[0]["question"]) if survey else None
-    quantiles = caption == "Quantiles"
 
     def cells(row: Row) -> list[str]:
         answer = str(row["answer"])
-        show = format_number if quantiles or is_mean(variable, answer) else format_share
+        show = format_share if is_share(variable, answer) else format_number
         ends = [(row[f"{kind}_low"], row[f"{kind}_high"]) for kind in ("chebyshev", "exact")]
-        intervals = ["–" if low is None else f"{show(low)} to {show(high)}" for low, high in ends]
-        if show is format_share and ends[1][1] == 0:
+        intervals = ["–" if low is None else f"{show(low)}\u00a0to {show(high)}" for low, high in ends]
+        if show is format_share and ends[1][1] == 0 and "reference" not in row:
             intervals[1] = "consistent with none"
-        label = f"{100 * float(answer):g}th percentile" if quantiles else answer_label(variable, answer)
-        return [label, show(row["estimate"]), show(row.get("std_error")), *intervals]
+        return [row_label(variable, answer), show(row["estimate"]), show(row.get("std_error")), *intervals]
 
     level = f"{100 * rows[0]['confidence']:g}%" if rows[0].get("confidence") else "interval"
     names = ["Answer", "Estimate", "Std. error", f"Chebyshev {level}", f"Exact {level}"]

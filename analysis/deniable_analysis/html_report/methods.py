@@ -48,9 +48,9 @@ def survey_methods(survey: Survey, count: int | None, rows: Sequence[Row], study
             f"Before any answer, each device drew one of {len(survey.forms):,} forms at random and reported "
             "only the questions on it, so the number of reports differs by question."
         )
-    whole = f" and ε = {_rounded_up(survey.epsilon_total)} for a whole report" * (len(survey.variables) > 1)
+    whole = f" and ε = {survey.epsilon_total:.4g} for a whole report" * (len(survey.variables) > 1)
     sentences.append(
-        f"The design satisfies local differential privacy with ε = {_rounded_up(survey.epsilon_per_answer)} "
+        f"The design satisfies local differential privacy with ε = {survey.epsilon_per_answer:.4g} "
         f"for any one answer{whole}."
     )
     return " ".join(sentences + _analysis(rows, study))
@@ -73,7 +73,7 @@ def study_methods(study: "Study", rows: Sequence[Row]) -> str:
         if math.isinf(own.epsilon):
             sentences.append("Some responses rule out a true answer, so the privacy loss ε is unbounded.")
         else:
-            sentences.append(f"This gives local differential privacy with ε = {_rounded_up(own.epsilon)}.")
+            sentences.append(f"This gives local differential privacy with ε = {own.epsilon:.4g}.")
     return " ".join(sentences + _analysis(rows, study))
 
 
@@ -100,7 +100,3 @@ def _analysis(rows: Sequence[Row], study: "Study | None") -> list[str]:
             "and randomization error, but not nonresponse or untruthful answers."
         )
     return sentences
-
-
-def _rounded_up(epsilon: float) -> str:
-    return f"{math.ceil(epsilon * 1000 - 1e-6) / 1000:g}"

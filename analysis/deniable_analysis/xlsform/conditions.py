@@ -14,13 +14,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from deniable_client.design import possible_cells
+from deniable_client.design import MAX_CELLS, possible_cells
 from deniable_client.errors import InvalidDesign
 from deniable_client.questions import NO_ANSWER, NOT_APPLICABLE, YES, Question, Variable
 
-from .sheets import CannotImport
+from .sheets import CannotImport, Effort
 
 MAX_LENGTH = 2000
+_MOST_GATES = 20
 _TOKEN = re.compile(
     r"""\s*(?:\$\{(?P<name>[^{}]+)\}|['\u2018’](?P<text>[^'’]*)['’]|["“”](?P<quoted>[^"“”]*)["“”]"""
     r"|(?P<number>-?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+))|(?P<word>and|or|not|selected|true|false)\b"
@@ -120,9 +121,11 @@ def bin_edges(test: Test, is_whole_number: bool) -> list[float]:
     )
 
 
-def applies_if(condition: Condition, gates: Mapping[str, Gate]) -> dict[str, list[str]]:
+def applies_if(condition: Condition, gates: Mapping[str, Gate], effort: Effort) -> dict[str, list[str]]:
     """`gates` has the earlier questions in order, under their names in the form."""
-    outcomes = {test: _outcomes(test, gates) for test in tests_of(condition)}
+    tests = tests_of(condition)
+    effort.spend(len(gates) + 20 * len(tests))
+    outcomes = {test: _outcomes(test, gates) for test in tests}
     used = {variable for variable, _ in outcomes.values()}
     linked, chain = set(used), list[Variable]()
     for gate in reversed(list(gates.values())):
@@ -130,6 +133,10 @@ def applies_if(condition: Condition, gates: Mapping[str, Gate]) -> dict[str, lis
             if variable.id in linked:
                 chain.insert(0, variable)
                 linked |= gate.question.applies_if.keys()
+    if len(chain) > _MOST_GATES:
+        raise CannotImport("depends on too many answers")
+    combinations = min(math.prod(len(variable.values) for variable in chain), MAX_CELLS)
+    effort.spend(combinations * (len(chain) + len(tests)))
     try:
         cases = [dict(zip((v.id for v in chain), cell, strict=True)) for cell in possible_cells(chain)]
     except InvalidDesign:

@@ -14,7 +14,7 @@ from ..survey_file.fields import Fields
 from ..survey_file.question_entry import QUESTION_KEYS, published_question
 from .conditions import Condition, Gate, Test, applies_if, parse_condition, tests_of
 from .question_types import kind_of
-from .sheets import CHANGED, LEFT_OUT, CannotImport, Note, Row
+from .sheets import CHANGED, LEFT_OUT, CannotImport, Effort, Note, Row
 from .texts import Text, Texts
 
 MAX_DEPTH = 50
@@ -43,7 +43,7 @@ class Form:
         self._waiting: list[tuple[Row, Text]] = []
         self._gates: dict[str, Gate] = {}
         self._published: dict[str, dict[str, Any]] = {}
-        self._variable_count = 0
+        self._variable_count, self._effort = 0, Effort()
         self._name_counts = Counter(row["name"] for row in rows if not _BRACKET.fullmatch(row["type"]))
         self._lists: dict[str, list[Row]] = defaultdict(list)
         for choice in choices:
@@ -117,6 +117,7 @@ class Form:
     def _question(self, row: Row) -> None:
         name, texts = row["name"], self._texts
         kind = kind_of(row, self._lists, self._tests[name], texts)
+        self._effort.spend(20 * len(kind.names))
         if row["calculation"] or row["read_only"].casefold() not in _FALSE:
             raise CannotImport("it is calculated or read-only, so the respondent does not answer it")
         if not name or not (label := texts.of(row, "label") or texts.of(row, "hint")):
@@ -151,7 +152,7 @@ class Form:
         ]
         try:
             parts: list[Condition] = [parse_condition(expression) for expression in expressions]
-            return applies_if((all, parts), self._gates) if parts else {}
+            return applies_if((all, parts), self._gates, self._effort) if parts else {}
         except CannotImport as reason:
             shown = " and ".join(expressions)[:200]
             raise CannotImport(

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES
+from deniable_client.questions import MAX_CHOICES, NO, NO_ANSWER, NOT_APPLICABLE, YES
 
 from ..files.cells import NO_WORDS, YES_WORDS, parse_number
 from ..survey_file.question_entry import MEAN
@@ -59,6 +59,8 @@ def kind_of(row: Row, lists: Mapping[str, Sequence[Row]], tests: Sequence[Test],
     if select := _SELECT.fullmatch(written):
         if select[2] not in lists:
             raise CannotImport(f'the choices sheet has no list "{select[2]}"')
+        if len(lists[select[2]]) > MAX_CHOICES:
+            raise CannotImport(f'its list "{select[2]}" has more than {MAX_CHOICES} choices')
         several = select[1].casefold().endswith(("multiple", "apply"))
         return _select(row, lists[select[2]], several, bool(select[3]), texts)
     if word in ("integer", "int", "decimal"):

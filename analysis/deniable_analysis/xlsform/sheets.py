@@ -1,6 +1,8 @@
 """The sheets of an XLSForm as rows of text, and the list of what an import left out or changed."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -10,7 +12,8 @@ from ..files.cells import cell_text
 from ..files.workbook import Workbook
 from ..survey_file.fields import LANGUAGE_CODE
 
-MAX_ROWS = 50_000
+MAX_ROWS = {"survey": 5000, "choices": 50_000, "settings": 100}
+MAX_STEPS = 5_000_000
 LEFT_OUT, CHANGED = "left out", "changed"
 _ALIASES = {
     "relevance": "relevant",
@@ -41,6 +44,18 @@ _LANGUAGES = {
 
 class CannotImport(Exception):
     """Why a row must be left out."""
+
+
+class Effort:
+    """Stops a form whose conditions and lists of choices would take minutes to work through."""
+
+    def __init__(self) -> None:
+        self._left = MAX_STEPS
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise InvalidInput("survey: too many conditions and choices to work through; split the form")
 
 
 @dataclass(frozen=True)
@@ -76,13 +91,13 @@ def read_sheet(book: Workbook, name: str, key_columns: Collection[str]) -> tuple
     found = book.find(name)
     grid = [[cell_text(cell) for cell in row] for row in book.rows(found)] if found else []
     filled = [(number, row) for number, row in enumerate(grid, start=1) if any(row)]
-    if len(filled) > MAX_ROWS:
-        raise InvalidInput(f'{book.source}: sheet "{name}" takes at most {MAX_ROWS:,} rows')
+    if len(filled) > MAX_ROWS[name]:
+        raise InvalidInput(f'{book.source}: sheet "{name}" takes at most {MAX_ROWS[name]:,} rows')
     for place, (number, row) in enumerate(filled):
         columns = [_column(cell) for cell in row]
         if set(columns) & set(key_columns):
             header = {column: cell for column, cell in zip(columns, row, strict=True) if column}
-            if twice := [column for column in header if columns.count(column) > 1]:
+            if twice := [column for column, count in Counter(columns).items() if column and count > 1]:
                 raise InvalidInput(f'{book.source}: sheet "{name}" has two columns "{header[twice[0]]}"')
             return Row(name, number, header), [
                 Row(name, own, {key: cell for key, cell in zip(columns, cells, strict=True) if key and cell})
@@ -92,6 +107,7 @@ def read_sheet(book: Workbook, name: str, key_columns: Collection[str]) -> tuple
 
 
 def _column(header: str) -> str:
+    header = unicodedata.normalize("NFKC", header)
     if translated := _TRANSLATED.fullmatch(header):
         kind = translated[1].lower()
         return f"{_ALIASES.get(kind, kind)}::{translated[2] or ''}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from html import unescape
 from typing import TypeAlias
 
 from .sheets import CHANGED, LEFT_OUT, Note, Row, language_code
@@ -49,7 +50,10 @@ class Texts:
             self._notes.append(row.note(CHANGED, f'its {kind} repeats another answer, which is now "…"'))
         if any(map(_MARKUP.search, text.values())):
             self._notes.append(row.note(CHANGED, f"its {kind} is plain text now, without its formatting"))
-        plain = {code: _MARKUP.sub("", _REFERENCE.sub("…", own)).strip() or own for code, own in text.items()}
+        plain = {
+            code: unescape(_MARKUP.sub("", _REFERENCE.sub("…", own))).strip() or own
+            for code, own in text.items()
+        }
         return {self.main: plain[self.main]} | plain if plain else {}
 
     def joined(self, first: Text, second: Text) -> Text:

@@ -120,6 +120,10 @@ def test_a_lone_column_keeps_its_decimal_commas_and_finds_its_header_by_name(tab
     ]
 
 
+def test_a_misread_byte_order_mark_is_no_part_of_the_first_name(table_of):
+    assert table_of(workbook(data=[["ï»¿a", "b"], [1, 2]])).names == ("a", "b")
+
+
 def test_a_category_named_total_is_data(table_of):
     assert len(table_of("loss,cheated\npartial,0\ntotal,1\nnone,0\ntotal,1\n")) == 4
 

@@ -136,7 +136,7 @@ def design_parts(pieces: Sequence[str], count: int) -> list[str]:
 
 def check_version(version: object, source: str) -> None:
     if version != FORMAT:
-        raise InvalidInput(f"{source}: this export is in format {version}, not {FORMAT}; upgrade Deniable")
+        raise InvalidInput(f"{source}: this export is in format {version!r}, not {FORMAT}; upgrade Deniable")
 
 
 def read_design(texts: Iterable[str], source: str) -> tuple[Survey, int]:
