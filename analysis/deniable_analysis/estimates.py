@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -83,6 +83,11 @@ class EstimateTables(Result):
 class Estimates(EstimateTables):
     counts: Counts
     confidence: float
+    only_question: str | None = None
+
+    def of_question(self, question_id: str) -> "Estimates":
+        """One question's part, at the cost of that question alone."""
+        return replace(self, only_question=question_id)
 
     @cached_property
     def _variables(self) -> list[VariableEstimates]:
@@ -92,4 +97,5 @@ class Estimates(EstimateTables):
                 own, partial(Means.of, self.counts, name), survey.epsilons[name], self.confidence
             )
             for name, own in survey.variables.items()
+            if self.only_question in (None, own.question.id)
         ]

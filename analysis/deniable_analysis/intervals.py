@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from deniable_client import InvalidInput
 
 Floats = NDArray[np.float64]
+# Any closer to 1, and a share of the remaining risk would round to nothing.
+MAX_CONFIDENCE = 1 - 1e-10
 
 
 class Interval(NamedTuple):
@@ -19,8 +21,8 @@ class Interval(NamedTuple):
 
 
 def check_confidence(confidence: float, what: str = "confidence") -> float:
-    if not 0 < confidence < 1:
-        raise InvalidInput(f"{what} must be above 0 and below 1, such as 0.95, not {confidence}")
+    if not 0 < confidence <= MAX_CONFIDENCE:
+        raise InvalidInput(f"{what} must be above 0 and at most 1 - 1e-10, such as 0.95, not {confidence}")
     return confidence
 
 

@@ -15,6 +15,14 @@ from .intervals import Floats, Interval, around, bounded_mean_margin, chebyshev_
 from .moments import Scores
 from .report_table import cell_values
 
+_LARGEST_KEPT = 2048
+
+
+@lru_cache(maxsize=512)
+def _kept_scores(channel: Channel, by_cell: bytes) -> Scores:
+    """Moments depend on the design alone, so like questions, groups and later requests share them."""
+    return Scores(channel, np.frombuffer(by_cell).reshape(-1, channel.size))
+
 
 @dataclass(frozen=True, eq=False)
 class Carrier:
@@ -28,7 +36,10 @@ class Carrier:
     places: np.ndarray
 
     def scores(self, by_value: Floats) -> Scores:
-        return Scores(self.channel, by_value[:, self.values])
+        by_cell = np.asarray(by_value[:, self.values], float)
+        if by_cell.size > _LARGEST_KEPT:
+            return Scores(self.channel, by_cell)
+        return _kept_scores(self.channel, by_cell.tobytes())
 
     @cached_property
     def precision(self) -> float:

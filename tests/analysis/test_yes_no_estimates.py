@@ -112,6 +112,12 @@ def test_a_list_of_reports_counts_a_retry_once():
     assert "chebyshev_low" in repr(result)
 
 
+def test_one_question_can_be_estimated_alone():
+    survey = make_survey(question("a"), question("b"))
+    result = estimate(survey, [survey.randomize({"a": True, "b": False})])
+    assert result.of_question("b").rows() == result.rows()[2:]
+
+
 def test_reports_of_another_design_are_refused():
     other = make_survey(question("cheated", advantage=0.1))
     for reports in ([other.randomize({"cheated": True})], Counts.empty(other)):
@@ -119,7 +125,7 @@ def test_reports_of_another_design_are_refused():
             estimate(make_survey(), reports)
 
 
-@pytest.mark.parametrize("confidence", [0, 1, 95, math.nan])
+@pytest.mark.parametrize("confidence", [0, 1, 95, math.nan, 1 - 1e-16])
 def test_confidence_must_be_a_probability(confidence):
     with pytest.raises(InvalidInput, match="confidence"):
         rows_for(1, 2, confidence=confidence)
