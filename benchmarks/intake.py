@@ -110,6 +110,7 @@ def fill(store: Store, count: int) -> None:
     for start in range(0, count, 250_000):
         records = generator.integers(0, 256, (min(250_000, count - start), 18), np.uint8)
         records[:, -1] &= 0xC0
+        records = records[np.argsort(records[:, :4].copy().view(">u4").ravel())]
         store.reports.add(survey, [Submission(records.view("V18").ravel().tolist())])
     store.database.empty_log()
 
@@ -129,15 +130,15 @@ def measure(location: str, stored: int, options: argparse.Namespace) -> tuple[li
         with running("deniable", *arguments, token=token) as server, ThreadPoolExecutor(1) as threads:
             idle = [server.get_ms(f"{SURVEY}/estimates") for _ in range(21)]
             singles = [server.load(options.seconds) for _ in range(options.repeats)]
-            load, busy = threads.submit(server.load, options.seconds), []
-            while not load.done():
+            batches = [server.load(options.seconds, BATCH) for _ in range(options.repeats)]
+            loads, busy = [threads.submit(server.load, options.seconds, size) for size in (0, BATCH)], []
+            while not loads[-1].done():
                 busy.append(server.get_ms(f"{SURVEY}/estimates"))
                 time.sleep(0.05)
-            batches = [server.load(options.seconds, BATCH) for _ in range(options.repeats)]
             export_ms = server.get_ms(f"{SURVEY}/reports.csv")
             megabytes = server.peak_megabytes()
         ((running_counts, recounted),) = store.reports.recount("ten")
-        acknowledged = sum(run.reports for run in [*singles, load.result(), *batches])
+        acknowledged = sum(run.reports for run in [*singles, *batches, *(load.result() for load in loads)])
         assert running_counts.n == recounted.n >= stored + acknowledged
         store.database.empty_log()
         size = Path(location).stat().st_size / recounted.n

@@ -1,4 +1,4 @@
-"""The production server: granian, with a thin async front before the Flask app."""
+"""The production server: granian, with a thin front before the Flask app."""
 
 import errno
 import http.client
@@ -39,7 +39,7 @@ def serve(
     `on_ready` is given the server's URL once it answers.
     """
     from granian import Granian
-    from granian.constants import HTTPModes
+    from granian.constants import HTTPModes, PyRuntimes
     from granian.http import HTTP1Settings
     from granian.log import LogLevels
 
@@ -52,6 +52,8 @@ def serve(
         address,
         port,
         workers=workers,
+        py_runtime=PyRuntimes.threading,
+        blocking_threads=1,
         http=HTTPModes.http1,
         http1_settings=HTTP1Settings(max_buffer_size=64 * 2**10),
         websockets=False,

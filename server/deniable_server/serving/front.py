@@ -1,23 +1,28 @@
-"""The RSGI app in front of Flask. It hands single reports straight to intake, and the rest to Flask."""
+"""What granian calls. It hands single reports straight to intake, and the rest to Flask.
 
-import asyncio
+It runs on granian's callbacks and never blocks. An asyncio task for each request would be much slower.
+"""
+
 import re
-from collections import deque
+import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 from flask import Flask
 
-from ..intake.committer import TIDY_SECONDS, Intake
+from ..intake.committer import TIDY_SECONDS, Intake, log
 from ..intake.limits import MAX_BODY_BYTES, MAX_REPORT_BODY_BYTES
 from ..intake.replies import Reply, reply_to
 from ..intake.routes import EXTENSION
 from ..store import Rejected
-from .bodies import BODY_SECONDS, BodyReader
+from .bodies import BodyReader
 from .wsgi_bridge import environ_of, respond, split_address
 
-FLASK_THREADS = 12
+FLASK_THREADS = 10
+# Apart from the others, so that pages and results never queue behind batches.
+BATCH_THREADS = 8
 _REPORT_PATH = re.compile("/api/v1/surveys/([^/]+)/reports")
 
 
@@ -27,59 +32,66 @@ class Front:
         self._intake: Intake = app.extensions[EXTENSION]
         self._bodies = BodyReader()
         self._threads = ThreadPoolExecutor(FLASK_THREADS, "flask")
-        self._tidier = ThreadPoolExecutor(1, "tidy")
-        self._loop = asyncio.get_event_loop()
-        self._answered: deque[tuple[asyncio.Future[Reply], Reply]] = deque()
-        self._is_woken = False
-        self._loop.call_soon(self._tick)
+        self._batch_threads = ThreadPoolExecutor(BATCH_THREADS, "batch")
+        self._stopping = threading.Event()
+        # A thread each, since a scrub can take minutes.
+        chores = self._bodies.end_overdue, self._intake.tidy
+        self._timers = [threading.Thread(target=self._repeat, args=[chore], daemon=True) for chore in chores]
+        for timer in self._timers:
+            timer.start()
 
-    async def __rsgi__(self, scope: Any, protocol: Any) -> None:
+    def on_request(self, protocol: Any, scope: Any) -> None:
+        headers = scope.headers
         if scope.method == "POST" and (path := _REPORT_PATH.fullmatch(scope.path)):
-            protocol.write_bytes(*await self._take_report(path[1], scope, protocol))
-            return
-        try:
-            body = await self._bodies.read(scope.headers, protocol, MAX_BODY_BYTES)
-        except Rejected as refusal:
-            protocol.write_bytes(*reply_to(refusal))
-            return
-        try:
-            arguments = self._app, environ_of(scope, body), protocol, self._loop
-            await self._loop.run_in_executor(self._threads, respond, *arguments)
-        finally:
-            self._bodies.release(body)
+            take = partial(self._take_report, protocol, scope, path[1])
+            self._bodies.read(headers, protocol, MAX_REPORT_BODY_BYTES, take)
+        else:
+            threads = self._batch_threads if scope.path.endswith("/reports/batch") else self._threads
+            call = partial(self._call_flask, protocol, scope)
+            self._bodies.read(headers, protocol, MAX_BODY_BYTES, lambda body: threads.submit(call, body))
 
     def __rsgi_del__(self) -> None:
+        self._stopping.set()
         self._threads.shutdown()
-        self._tidier.shutdown()
+        self._batch_threads.shutdown()
+        for timer in self._timers:
+            timer.join()
         self._intake.store.close()
 
-    async def _take_report(self, survey_id: str, scope: Any, protocol: Any) -> Reply:
+    def _take_report(self, protocol: Any, scope: Any, survey_id: str, body: bytes | Rejected) -> None:
         intake, headers = self._intake, scope.headers
         try:
-            body = await self._bodies.read(headers, protocol, MAX_REPORT_BODY_BYTES)
+            if isinstance(body, Rejected):
+                raise body
             if intake.rate_limit.per_minute:
                 forwarded_for = ",".join(headers.get_all("x-forwarded-for"))
                 intake.check_rate(split_address(scope.client)[0], forwarded_for)
         except Rejected as refusal:
-            return intake.refuse(refusal)
-        future: asyncio.Future[Reply] = self._loop.create_future()
-        intake.submit(survey_id, body, partial(self._answer, future), headers.get("deniable-invitation"))
-        return await future
+            _send(protocol, intake.refuse(refusal))
+        else:
+            intake.submit(survey_id, body, partial(_send, protocol), headers.get("deniable-invitation"))
 
-    def _answer(self, future: asyncio.Future[Reply], reply: Reply) -> None:
-        """Runs on the writer's thread, and wakes the event loop once for a whole commit."""
-        self._answered.append((future, reply))
-        if not self._is_woken:
-            self._is_woken = True
-            self._loop.call_soon_threadsafe(self._deliver)
+    def _call_flask(self, protocol: Any, scope: Any, body: bytes | Rejected) -> None:
+        if isinstance(body, Rejected):
+            _send(protocol, reply_to(body))
+            return
+        try:
+            respond(self._app, environ_of(scope, body), protocol)
+        except Exception:
+            log.exception("a response failed")
+        finally:
+            self._bodies.release(body)
+            protocol.close()
 
-    def _deliver(self) -> None:
-        self._is_woken = False
-        while self._answered:
-            future, reply = self._answered.popleft()
-            future.set_result(reply)
+    def _repeat(self, chore: Callable[[], None]) -> None:
+        while not self._stopping.is_set():
+            try:
+                chore()
+            except Exception:
+                log.exception("a timed task failed")
+            self._stopping.wait(TIDY_SECONDS)
 
-    def _tick(self) -> None:
-        self._loop.call_later(TIDY_SECONDS, self._tick)
-        self._bodies.end_reads_older_than(BODY_SECONDS)
-        self._loop.run_in_executor(self._tidier, self._intake.tidy)
+
+def _send(protocol: Any, reply: Reply) -> None:
+    protocol.write_bytes(*reply)
+    protocol.close()

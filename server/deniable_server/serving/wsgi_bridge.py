@@ -1,13 +1,13 @@
 """Run the Flask app on a thread, for a request whose body has already been read."""
 
-import asyncio
 import io
 import sys
 from collections.abc import Iterable
+from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from granian.rsgi import RSGIProtocolClosed
 from werkzeug.test import run_wsgi_app
 
 # A download that takes nothing for this long is dropped, since it holds a thread and a snapshot.
@@ -48,9 +48,7 @@ def environ_of(scope: Any, body: bytes) -> WSGIEnvironment:
     }
 
 
-def respond(
-    app: WSGIApplication, environ: WSGIEnvironment, protocol: Any, loop: asyncio.AbstractEventLoop
-) -> None:
+def respond(app: WSGIApplication, environ: WSGIEnvironment, protocol: Any) -> None:
     """Blocks until the response has been handed over. One of unknown length is streamed."""
     pieces, status_line, headers = run_wsgi_app(app, environ)
     status = int(status_line[:3])
@@ -58,22 +56,28 @@ def respond(
         if int(headers.get("Content-Length", sys.maxsize)) <= MAX_JOINED_BYTES or status in (204, 304):
             protocol.write_bytes(status, headers.to_wsgi_list(), b"".join(pieces))
         else:
-            _stream(pieces, protocol.writer(status, headers.to_wsgi_list()), loop)
+            _stream(pieces, protocol.writer(status, headers.to_wsgi_list()))
     finally:
         if hasattr(pieces, "close"):
             pieces.close()
 
 
-def _stream(pieces: Iterable[bytes], writer: Any, loop: asyncio.AbstractEventLoop) -> None:
-    async def send(piece: bytes) -> None:
-        async with asyncio.timeout(STALLED_DOWNLOAD_SECONDS):
-            await writer.write_bytes(piece)
-
+def _stream(pieces: Iterable[bytes], writer: Any) -> None:
+    results: SimpleQueue[bool] = SimpleQueue()
+    is_whole = False
     try:
         for piece in filter(None, pieces):
-            asyncio.run_coroutine_threadsafe(send(piece), loop).result()
-    except BaseException as error:
+            waiting = writer.write_bytes(piece, partial(results.put, True), partial(results.put, False))
+            if waiting is None and results.empty():
+                continue
+            try:
+                if not results.get(timeout=STALLED_DOWNLOAD_SECONDS):
+                    return
+            except Empty:
+                waiting()
+                return
+        is_whole = True
+    finally:
         # Ending in the ordinary way would pass half a file off as the whole.
-        writer.abort()
-        if not isinstance(error, RSGIProtocolClosed | TimeoutError):
-            raise
+        if not is_whole:
+            writer.abort()

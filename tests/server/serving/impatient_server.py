@@ -8,13 +8,13 @@ from flask import request
 from deniable_server.access import Permission
 from deniable_server.app import create_app
 from deniable_server.guard import requires
-from deniable_server.serving import bodies, front, serve, wsgi_bridge
+from deniable_server.serving import bodies, serve, wsgi_bridge
 
 anyone = requires(Permission.ANYONE)
 
 
 def make_app(location):
-    front.BODY_SECONDS = wsgi_bridge.STALLED_DOWNLOAD_SECONDS = 2
+    bodies.BODY_SECONDS = wsgi_bridge.STALLED_DOWNLOAD_SECONDS = 2
     bodies.MAX_HELD_BYTES = 2**20
     app = create_app(location, rate_limit=2, trusted_proxies=1)
     ended = []

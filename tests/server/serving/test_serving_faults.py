@@ -1,6 +1,7 @@
 """Crashes, full disks and outages, on real processes: no acknowledged report is lost or doubled."""
 
 import os
+import re
 import resource
 import signal
 import socket
@@ -10,6 +11,8 @@ import sys
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import numpy as np
 import pytest
@@ -33,6 +36,19 @@ def worker_of(server):
     children = "".join(file.read_text() for file in files).split()
     (worker,) = [pid for pid in children if "spawn_main" in Path(f"/proc/{pid}/cmdline").read_text()]
     return int(worker)
+
+
+def signs_in_across(first, second, token):
+    """Cookies ignore the port, so a browser takes the two for one site."""
+    browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+
+    def page(url, form=None):
+        with browser.open(url, form and urlencode(form).encode()) as response:
+            return response.read().decode()
+
+    csrf_token = re.search(r'name="csrf_token" value="(.*?)"', page(f"{first.url}/sign-in"))[1]
+    page(f"{second.url}/sign-in", {"token": token, "csrf_token": csrf_token})
+    return "Campus life" in page(first.url)
 
 
 def is_listening(port):
@@ -173,6 +189,7 @@ def test_two_servers_share_postgres_through_a_kill_and_a_restart(store, location
     tokens = store.invitations.create("campus", 700) if access == "invitation" else [""] * 700
     work = [(report, {"Deniable-Invitation": token}) for report, token in zip(sent, tokens, strict=True)]
     with running_server(location, *NO_LIMIT) as first, running_server(location, *NO_LIMIT) as second:
+        assert signs_in_across(first, second, store.tokens.create("dean", "owner"))
         with Load(first.port, survey, work) as one, Load(second.port, survey, work) as other:
             wait_for(lambda: min(len(one.acknowledged), len(other.acknowledged)) > 100)
             postgres.crash()

@@ -102,6 +102,16 @@ def test_a_body_that_is_cut_short_stores_nothing(server, survey):
     assert server.request("POST", REPORTS, body)[0] == 201
 
 
+def test_senders_who_hang_up_before_the_answer_harm_no_one(server, survey, database):
+    *gone, last = [report.to_json().encode() for report in new_reports(survey, 21)]
+    with open_store(database) as store, store.database.write():
+        for body in gone:
+            with begin(server, REPORTS, "Content-Length", len(body), body):
+                assert server.request("GET", "/healthz")[0] == 200
+    assert server.request("POST", REPORTS, last)[0] == 201
+    assert "Traceback" not in server.log()
+
+
 def test_a_lecture_hall_behind_one_address_gets_through_and_leaves_no_trace(server, survey, database):
     headers = {"User-Agent": "TellTale/1.0", "X-Forwarded-For": "192.0.2.77", "Cookie": "who=TellTale"}
     before = server.log()
