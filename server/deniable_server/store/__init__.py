@@ -3,17 +3,20 @@
 import os
 import re
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from .access import Sessions, Token, Tokens, hash_secret
-from .admission import Outcome, Submission
 from .database import Database
 from .errors import Conflict, Forbidden, NotFound, Rejected, Unavailable, UnusableDatabase
 from .invitations import MAX_INVITATIONS_AT_ONCE, Invitations, InvitationTotals
-from .reports import Reports
+from .options import Options
 from .schema import migrate, read_setting, write_setting
 from .stored_survey import State, StoredSurvey
-from .surveys import Options, Surveys
+from .submission import Outcome, Submission
+from .surveys import Surveys
+
+if TYPE_CHECKING:
+    from .reports import Reports
 
 __all__ = [
     "MAX_INVITATIONS_AT_ONCE",
@@ -40,10 +43,16 @@ class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.surveys = Surveys(database)
-        self.reports = Reports(database, self.surveys)
         self.invitations = Invitations(database, self.surveys)
         self.tokens = Tokens(database)
         self.sessions = Sessions(database)
+
+    @cached_property
+    def reports(self) -> "Reports":
+        # The only part that needs numpy, which commands for tokens and invitations can do without.
+        from .reports import Reports
+
+        return Reports(self.database, self.surveys)
 
     @cached_property
     def secret_key(self) -> str:

@@ -1,7 +1,6 @@
 """The one place where reports enter the database: once per id, while open, under the cap, if invited."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +9,8 @@ from .database import ID_BYTES, Database, Transaction
 from .errors import Conflict, Rejected, unknown_survey
 from .invitations import spend
 from .stored_survey import GROUP_BYTES, StoredSurvey
+from .submission import Outcome, Submission
 from .surveys import Surveys, record_closing, total
-
-# How many of a submission's reports were new, or why none of them was stored.
-Outcome = int | Rejected
-
-
-class Submission(NamedTuple):
-    """Reports that are stored all together or not at all."""
-
-    # Each is a report's id, its group's prefix and its bits, already checked against the design.
-    records: Sequence[bytes]
-    invitation: str | None = None
 
 
 class _Overtaken(Exception):

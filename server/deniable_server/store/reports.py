@@ -11,11 +11,12 @@ from deniable_analysis.counts import Counts
 from deniable_analysis.report_table import Bytes, ReportTable
 from deniable_client import InvalidReport
 
-from .admission import Outcome, Submission, admit
+from .admission import admit
 from .counts import count_by_group, read_counts, to_table
 from .database import ID_BYTES, Database, Transaction
 from .errors import Rejected, unknown_survey
 from .stored_survey import StoredSurvey
+from .submission import Outcome, Submission
 from .surveys import Surveys
 
 PIECE_BYTES = 2**21

@@ -15,14 +15,14 @@ from .database import ID_BYTES, Database, Row, Transaction
 from .errors import Conflict, Unavailable, UnusableDatabase
 from .schema import no_database, not_ours
 
-# sqlite-utils imports pandas only to learn its column types, which would triple every command's start-up.
-_hide_pandas = "pandas" not in sys.modules
-sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+# sqlite-utils imports these only to learn their column types, which would triple a command's start-up.
+_hidden = [name for name in ("numpy", "pandas") if name not in sys.modules]
+sys.modules.update(dict.fromkeys(_hidden))  # type: ignore[arg-type]
 try:
     import sqlite_utils
 finally:
-    if _hide_pandas:
-        del sys.modules["pandas"]
+    for _name in _hidden:
+        del sys.modules[_name]
 
 T = TypeVar("T")
 LOCK_WAIT_SECONDS = 5.0

@@ -6,26 +6,18 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 from deniable_client import InvalidInput, Survey
 
 from .database import Database, Row, Transaction
 from .errors import Conflict, NotFound, Unavailable, unknown_survey
+from .options import Options, to_columns
 from .schema import CATALOGUE_LOCK, REPORT_COLUMNS, read_setting, write_setting
 from .scrubbing import ask_for_scrub, claim_scrubs, scrub
 from .stored_survey import StoredSurvey, to_time
 
-MAX_CAP = 10**15
 _INVITATION_HASHES = ("invitations", "unspent_invitations")
-
-
-class Options(TypedDict, total=False):
-    """What can be set apart from the design, even while a survey is open."""
-
-    closes_at: datetime | None
-    max_reports: int | None
-    public_results: bool
 
 
 class Surveys:
@@ -77,7 +69,7 @@ class Surveys:
             )
             truth_json = None if truth is None else json.dumps(truth)
             transaction.insert("survey_texts", [(number, _to_json(document), None, truth_json)])
-            _change(transaction, number, **_columns(options))
+            _change(transaction, number, **to_columns(options))
             if design is not None:
                 _publish(transaction, self.read(transaction, survey_id), design)
             return self.read(transaction, survey_id)
@@ -109,7 +101,7 @@ class Surveys:
                 limits = {"closes_at": survey.closes_at, "max_reports": survey.max_reports}
                 if any(options.get(name, old) != old for name, old in limits.items()):
                     raise survey.closed_error()
-            _change(transaction, survey.number, **_columns(options))
+            _change(transaction, survey.number, **to_columns(options))
             survey = self.read(transaction, survey_id)
             is_full = survey.max_reports is not None and total(transaction, survey) >= survey.max_reports
             if survey.recorded_state != "open" or not (is_full or survey.state == "closed"):
@@ -250,22 +242,6 @@ def _change(transaction: Transaction, number: int, **columns: object) -> None:
     columns["revision"] = secrets.randbits(63)
     assignments = ", ".join(f"{name} = ?" for name in columns)
     transaction.run(f"UPDATE surveys SET {assignments} WHERE number = ?", *columns.values(), number)
-
-
-def _columns(options: Options) -> dict[str, int | None]:
-    columns: dict[str, int | None] = {}
-    if "closes_at" in options:
-        closes_at = options["closes_at"]
-        if closes_at is not None and (closes_at.tzinfo is None or not 1970 < closes_at.year < 3000):
-            raise InvalidInput("a closing time needs a time zone, and a year from 1971 to 2999")
-        columns["closes_at"] = None if closes_at is None else int(closes_at.timestamp())
-    if "max_reports" in options:
-        columns["max_reports"] = cap = options["max_reports"]
-        if cap is not None and not 0 < cap <= MAX_CAP:
-            raise InvalidInput(f"a cap on reports must be a whole number from 1 to {MAX_CAP:,}")
-    if "public_results" in options:
-        columns["public_results"] = int(options["public_results"])
-    return columns
 
 
 def _to_json(document: Mapping[str, Any]) -> str:

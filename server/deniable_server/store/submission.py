@@ -1,0 +1,17 @@
+"""What intake hands to the store, and what it gets back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .errors import Rejected
+
+# How many of a submission's reports were new, or why none of them was stored.
+Outcome = int | Rejected
+
+
+class Submission(NamedTuple):
+    """Reports that are stored all together or not at all."""
+
+    # Each is a report's id, its group's prefix and its bits, already checked against the design.
+    records: Sequence[bytes]
+    invitation: str | None = None
