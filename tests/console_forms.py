@@ -78,3 +78,6 @@ class Visitor:
 
     def visit(self, address):
         return Page(self.client, self.client.get(address, follow_redirects=True))
+
+    def visit_item(self, place):
+        return self.visit(f"/surveys/campus/questions?item={place}")

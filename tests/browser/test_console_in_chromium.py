@@ -5,6 +5,7 @@ import itertools
 import re
 
 import pytest
+import xlsxwriter
 from playwright.sync_api import expect
 
 from deniable_analysis import ReportTable
@@ -159,7 +160,7 @@ def test_a_draft_survives_a_lost_reply_and_a_reload(sign_in, store, url):
     text.fill("Second?")
     expect(page.locator("#saved")).to_have_text("Draft saved")
     page.get_by_label("Type", exact=True).select_option("choice")
-    expect(page.locator("#design")).to_contain_text("at least two entries")
+    expect(page.locator("#design")).to_contain_text("at least two choices")
     wait_for(lambda: store.surveys.get("kept").document["questions"][0]["type"] == "choice")
     page.reload()
     expect(text).to_have_value("Second?")
@@ -216,9 +217,32 @@ def test_every_screen_is_accessible_fits_and_keeps_markup_as_text(sign_in, scree
     page = sign_in(**look)
     for address in (*screens, "/new", "/sign-in", "/nowhere"):
         response = page.goto(url + address)
-        assert response.ok != (address in ("/nowhere", "/surveys/faulty/open")), address
+        assert response.ok != (address == "/nowhere"), address
         page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
         assert page.locator("#injected").count() == 0, address
         assert (MARKUP in page.inner_text("main")) == (address in screens), address
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
         axe(page)
+
+
+def test_the_screens_that_show_something_once_are_accessible(sign_in, url, axe, tmp_path):
+    rows = [("type", "name", "label", "constraint"), ("integer", "age", "Age?", ". >= 0 and . <= 99")]
+    with xlsxwriter.Workbook(tmp_path / "field.xlsx") as book:
+        sheet = book.add_worksheet("survey")
+        for number, row in enumerate([*rows, ("text", MARKUP, "Tell us")]):
+            sheet.write_row(number, 0, row)
+    page = sign_in(**PHONE)
+    page.goto(f"{url}/new")
+    page.get_by_label("Survey file or XLSForm").set_input_files(tmp_path / "field.xlsx")
+    press(page, "Upload")
+    expect(page.get_by_role("listitem").filter(has_text=MARKUP)).to_contain_text("Left out")
+    axe(page)
+
+    press(page, "Tokens", "link")
+    page.get_by_label("Name").fill("colleague")
+    press(page, "Create token")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy").click()
+    expected = page.get_by_label("New token").input_value()
+    assert wait_for(lambda: page.evaluate("navigator.clipboard.readText()")) == expected
+    axe(page)

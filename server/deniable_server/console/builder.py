@@ -23,11 +23,12 @@ from ..respondent import render_survey_page
 from ..service import documents, surveys
 from ..store import Conflict
 from .drafts import outline, translations
+from .drafts.faults import Fault, fault_of
 from .drafts.fields import Table, main_language, text_in
 from .drafts.item_form import apply_item, show_item
 from .drafts.settings_form import apply_settings, show_settings
 from .drafts.shape import editable
-from .labels import language_code, sentence
+from .labels import language_code
 from .pages import blueprint, go, manage_page, survey_page
 
 MAX_FORM_FIELDS = 50_000
@@ -61,7 +62,7 @@ def questions(survey_id: str) -> ResponseReturnValue:
             place = outline.add(document, request.form["add"])
         elif place is not None and action != "save":
             place = None if action == "done" else outline.rearrange(document, action, place)
-        return {"item": place}
+        return {"item": place, "_anchor": f"item{opened[0]}" if opened and action == "done" else None}
 
     def show(document: Table) -> dict[str, Any]:
         main, opened = main_language(document), open_item(document)
@@ -148,7 +149,9 @@ def _builder_page(
             revision, error = request.form.get("revision", ""), refusal
         else:
             if "autosave" in request.form:
-                return jsonify(revision=_revision(saved.document), message=" ".join(get_flashed_messages()))
+                return jsonify(
+                    revision=_revision(saved.document), message=" ".join(map(str, get_flashed_messages()))
+                )
             return go(name, survey_id=survey_id, **query)
     elif stored.state != "draft":
         return go("results", survey_id=survey_id)
@@ -189,8 +192,16 @@ def _design(survey_id: str) -> dict[str, Any]:
         survey = surveys.design(context.store(), survey_id)
         return {"respondents": respondents, "explanation": explain(survey, respondents)}
     except InvalidInput as error:
-        cause = str(error).removeprefix(f'survey "{survey_id}"').lstrip(",: ")
-        return {"respondents": respondents, "unfinished": sentence(cause)}
+        return {"respondents": respondents, "fault": _fault(survey_id, error)}
+
+
+def _fault(survey_id: str, error: InvalidInput) -> Fault:
+    return fault_of(error, editable(context.store().surveys.get(survey_id).document))
+
+
+def unfinished_page(survey_id: str, error: InvalidInput) -> ResponseReturnValue:
+    """In place of a page that needs a draft's design."""
+    return survey_page("unfinished", survey_id, fault=_fault(survey_id, error))
 
 
 @blueprint.get("/surveys/<survey_id>/design")
@@ -206,4 +217,4 @@ def preview(survey_id: str) -> ResponseReturnValue:
     try:
         return render_survey_page(surveys.design(context.store(), survey_id), preview=True)
     except InvalidInput as error:
-        return survey_page("unfinished", survey_id, error)
+        return unfinished_page(survey_id, error)

@@ -15,8 +15,8 @@ from deniable_client.questions import NO, YES, Question, translate
 
 from ..service.results import TableName
 
-# Nearer to an end than this, a share is printed as 0.0% or 100.0%.
-_ROUNDING = 0.0005
+# Shares are printed to this.
+_STEP = 0.001
 _QUARTILE_NAMES = {"0.25": "Lower quartile", "0.5": "Median", "0.75": "Upper quartile"}
 
 
@@ -54,12 +54,17 @@ class Card:
 def share_line(row: Row, label: str, survey: Survey | None = None, misfit: bool = False) -> Line:
     """Chance can push a whole interval past 0 or 1. Clipped, it would claim certainty, so it is left out."""
     row, remark = dict(row), None
-    if row["estimate"] is not None and not _ROUNDING <= row["estimate"] <= 1 - _ROUNDING:
-        remark = "consistent with none" if row["estimate"] < 0.5 else "consistent with everyone"
-    for kind in ("exact", "chebyshev"):
-        low, high = row.get(f"{kind}_low"), row.get(f"{kind}_high")
-        if low is not None and high is not None and (high < _ROUNDING or low > 1 - _ROUNDING):
-            row[f"{kind}_low"] = row[f"{kind}_high"] = None
+    if row["estimate"] is not None and row["exact_low"] is not None:
+        if row["estimate"] < _STEP / 2 and row["exact_low"] <= 0:
+            remark = "consistent with none"
+        elif row["estimate"] > 1 - _STEP / 2 and row["exact_high"] >= 1:
+            remark = "consistent with everyone"
+    for low, high in (("exact_low", "exact_high"), ("chebyshev_low", "chebyshev_high")):
+        if row[low] is None or row[high] is None or row[high] <= 0 or row[low] >= 1:
+            row[low] = row[high] = None
+        else:
+            # Nor may rounding make "0.0% to 0.0%" of it.
+            row[low], row[high] = min(row[low], 1 - _STEP), max(row[high], _STEP)
     remark = "does not fit the design" if misfit else remark
     return _line(row, label, format_share, interval_bar(row, survey), remark)
 

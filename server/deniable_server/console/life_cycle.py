@@ -13,7 +13,7 @@ from ..access import check
 from ..guard import Permission, requires
 from ..service import surveys
 from ..store import Options
-from .builder import expected_respondents
+from .builder import expected_respondents, unfinished_page
 from .pages import blueprint, go, manage_page, survey_page, whole_number
 
 
@@ -26,7 +26,7 @@ def open_survey(survey_id: str) -> ResponseReturnValue:
     try:
         survey = surveys.design(store, survey_id)
     except InvalidInput as refusal:
-        return survey_page("unfinished", survey_id, refusal)
+        return unfinished_page(survey_id, refusal)
     if request.method == "POST":
         try:
             if request.form.get("digest") != survey.digest:

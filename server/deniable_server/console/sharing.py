@@ -11,7 +11,7 @@ from deniable_client import DeniableError, InvalidInput
 from .. import context
 from ..guard import Permission, requires
 from ..service import invitations, links, surveys
-from .builder import expected_respondents
+from .builder import expected_respondents, unfinished_page
 from .pages import blueprint, go, survey_page, whole_number
 
 MAX_LINKS_SHOWN = 1000
@@ -75,7 +75,7 @@ def ethics(survey_id: str) -> ResponseReturnValue:
     try:
         survey = surveys.design(context.store(), survey_id)
     except InvalidInput as error:
-        return survey_page("unfinished", survey_id, error)
+        return unfinished_page(survey_id, error)
     explanation = explain(survey, expected_respondents())
     return survey_page(
         "ethics", survey_id, design=survey, sections=ethics_sheet(survey), explanation=explanation

@@ -2,6 +2,8 @@ import pytest
 
 from console_forms import Visitor
 from deniable_server.app import create_app
+from deniable_server.service import documents, surveys
+from surveys import document
 
 
 @pytest.fixture
@@ -20,3 +22,23 @@ def store(app):
 @pytest.fixture
 def owner(app, store):
     return Visitor(app, store.tokens.create("admin", "owner"))
+
+
+@pytest.fixture
+def draft(store):
+    """Store a draft. Returns a function that reads it back."""
+
+    def make(content):
+        surveys.create_draft(store, content | {"id": "campus"})
+        return lambda: store.surveys.get("campus").document
+
+    return make
+
+
+@pytest.fixture
+def opened(store):
+    def make(*questions, **keys):
+        content = document(*questions, **keys)
+        return surveys.create_open(store, content, documents.design(content))
+
+    return make

@@ -32,11 +32,9 @@ ALLOWED = {
 ALLOWED_TO_POST = {"/surveys/<survey_id>/share": MANAGERS}
 TOKENS = {
     **{role: (role, None) for role in ("owner", "viewer", "relay")},
-
-        "own owner": ("owner", "campus"),
-        "own viewer": ("viewer", "campus"),
-        "other owner": ("owner", "other")
-    ,
+    "own owner": ("owner", "campus"),
+    "own viewer": ("viewer", "campus"),
+    "other owner": ("owner", "other"),
 }
 
 

@@ -3,12 +3,14 @@
 import copy
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from deniable_analysis.starters import STARTERS, starter_document
 from deniable_analysis.survey_file import SURVEY_KEYS, parse_spec
 from deniable_analysis.survey_file.question_entry import QUESTION_KEYS
+from deniable_server.console.drafts.choices import choice_id, read_choices, show_choices
 from deniable_server.console.drafts.outline import outline
-from deniable_server.service import surveys
 from surveys import document, question
 
 # Every key of a survey file, in every spelling that the builder shows differently.
@@ -54,21 +56,6 @@ GATED = document(
 )
 
 
-@pytest.fixture
-def draft(store):
-    """Store a draft. Returns a function that reads it back."""
-
-    def make(content):
-        surveys.create_draft(store, content | {"id": "campus"})
-        return lambda: store.surveys.get("campus").document
-
-    return make
-
-
-def item(owner, place):
-    return owner.visit(f"/surveys/campus/questions?item={place}")
-
-
 def test_the_sample_has_every_key():
     parse_spec(EVERY_KEY)
     assert set(EVERY_KEY) == set(SURVEY_KEYS)
@@ -86,7 +73,7 @@ def test_saving_every_form_unchanged_changes_nothing(owner, draft, content):
 
 def test_an_edit_changes_its_own_key_alone(owner, draft):
     stored, expected = draft(EVERY_KEY), copy.deepcopy(EVERY_KEY)
-    item(owner, 1).submit(text="Did you?")
+    owner.visit_item(1).submit(text="Did you?")
     owner.visit("/surveys/campus/settings").submit(description="About you", epsilon_total="", consent="")
     expected["questions"][0]["text"]["en"] = "Did you?"
     expected["description"]["en"] = "About you"
@@ -116,19 +103,26 @@ def test_every_type_can_be_built_from_nothing(owner, store):
     ]
 
 
-def test_a_faulty_draft_is_kept_and_its_fault_named(owner, draft):
-    stored = draft(document())
-    page = item(owner, 0).submit(advantage="0.5", help="Kept")
-    assert "advantage must be above 0 and below 0.5" in page.text
-    assert stored()["questions"][0] == question("cheated", advantage=0.5, help="Kept")
-    for address in ("preview", "open", "ethics"):
-        assert "This draft is not ready yet" in owner.visit(f"/surveys/campus/{address}").text
+LABELS = st.text("ab |é\n", min_size=1).map(str.strip).filter(bool)
+CODES = LABELS.filter(lambda label: "\n" not in label)
+CHOICES = (
+    CODES
+    | st.integers(0, 9)
+    | st.fixed_dictionaries({"id": CODES, "text": st.fixed_dictionaries({"en": LABELS, "es": LABELS})})
+)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(CHOICES, max_size=6, unique_by=choice_id))
+def test_reordering_lines_reorders_choices_and_changes_none(choices):
+    entry = question("q", "choice", choices=choices)
+    assert read_choices(entry, "\r\n".join(show_choices(entry, "en")[::-1]), "en") == (choices[::-1], {})
 
 
 def test_skip_logic_follows_renamed_questions_and_choices(owner, draft):
     stored = draft(GATED)
-    item(owner, 0).submit(id="way", choices="notes\nmobile")
-    item(owner, 1).submit(choices="beer\ncider")
+    owner.visit_item(0).submit(id="way", choices="notes\nmobile")
+    owner.visit_item(1).submit(choices="beer\ncider")
     way, _, when = stored()["questions"]
     assert way["choices"] == ["notes", {"id": "mobile", "text": {"en": "mobile", "es": "móvil"}}]
     assert when["applies_if"] == {"way": "mobile", "used.cider": "yes"}
@@ -137,7 +131,7 @@ def test_skip_logic_follows_renamed_questions_and_choices(owner, draft):
 
 def test_what_is_typed_on_the_way_leaves_no_trace(owner, draft):
     stored = draft(GATED)
-    page = item(owner, 0)
+    page = owner.visit_item(0)
     revision = page.field("revision")
     # The line is cut, and pasted above the other, while the name passes through one that is taken.
     for name, choices in (("", "notes"), ("used", ""), ("how", "phone\nnotes")):
@@ -151,8 +145,8 @@ def test_what_is_typed_on_the_way_leaves_no_trace(owner, draft):
 
 def test_a_condition_on_a_removed_choice_is_reported_and_can_be_unticked(owner, draft):
     stored = draft(GATED)
-    assert 'applies_if for "how" takes' in item(owner, 0).submit(choices="notes\nother\nmore").text
-    page = item(owner, 2)
+    assert 'the skip logic for "how" takes' in owner.visit_item(0).submit(choices="notes\nother\nmore").text
+    page = owner.visit_item(2)
     assert "phone (not offered)" in page.text
     assert "Not ready" not in page.submit({"if:how": None}, do="save").text
     assert stored()["questions"][2]["applies_if"] == {"used.wine": "yes"}
@@ -160,15 +154,15 @@ def test_a_condition_on_a_removed_choice_is_reported_and_can_be_unticked(owner, 
 
 def test_removing_a_gate_removes_what_names_it(owner, draft):
     stored = draft(GATED)
-    item(owner, 1).submit(do="remove")
+    owner.visit_item(1).submit(do="remove")
     assert stored() == document(GATED["questions"][0], question("when", applies_if={"how": "phone"}))
 
 
 def test_another_type_keeps_only_the_keys_that_it_takes(owner, draft):
     stored = draft(document(question("q", "scale", min=1, max=3, grid="Rate")))
-    item(owner, 0).submit(type="choice")
+    owner.visit_item(0).submit(type="choice")
     assert stored()["questions"] == [question("q", "choice", choices=[1, 2, 3])]
-    item(owner, 0).submit(type="number", min="0", max="5")
+    owner.visit_item(0).submit(type="number", min="0", max="5")
     assert stored()["questions"] == [question("q", "number", min=0, max=5)]
 
 
@@ -181,11 +175,11 @@ def test_questions_move_between_sections(owner, draft):
     page = owner.visit("/surveys/campus/questions").submit(add="section").submit(add="section", title="One")
     page.submit(do="up", title="Two")
     assert placed() == [("a", "part1"), ("b", "part2")]
-    item(owner, 1).submit(do="down").submit(do="down").submit(do="duplicate")
+    owner.visit_item(1).submit(do="down").submit(do="down").submit(do="duplicate")
     assert placed() == [("b", "part2"), ("a", "part2"), ("q1", "part2")]
     parse_spec(stored())
-    item(owner, 0).submit(do="remove")
-    item(owner, 0).submit(do="remove")
+    owner.visit_item(0).submit(do="remove")
+    owner.visit_item(0).submit(do="remove")
     assert placed() == [("b", None), ("a", None), ("q1", None)]
     assert "sections" not in stored()
 
@@ -203,14 +197,6 @@ def test_a_translation_can_be_added_and_removed(owner, draft):
     assert stored()["interface"] == {"pt-BR": {"submit": "Enviar"}}
     page.submit(do="remove")
     assert stored() == content
-
-
-@pytest.mark.parametrize(("typed", "cause"), [("Klingon", "not a language code"), ("EN", "already written")])
-def test_a_wrong_language_is_refused(owner, draft, typed, cause):
-    draft(document())
-    page = owner.visit(f"/surveys/campus/translations?language={typed}")
-    assert page.status == 400
-    assert cause in page.text
 
 
 def test_a_language_can_be_added_by_name(owner, draft):
@@ -235,61 +221,9 @@ def test_settings_reach_the_file(owner, draft):
     )
 
 
-def test_a_second_window_overwrites_nothing_and_loses_nothing(owner, draft):
-    stored = draft(document())
-    first, second = item(owner, 0), item(owner, 0)
-    first.submit(text="First")
-    assert first.submit(text="First", autosave="on").status == 200, "a repeated save is no conflict"
-    refused = second.submit(text="Second")
-    assert (refused.status, refused.field("text")) == (409, "Second")
-    assert refused.submit(do="save").status == 409
-    assert stored()["questions"][0]["text"] == "First"
-
-
-def test_an_open_survey_cannot_be_edited(owner, store, draft):
-    stored = draft(document())
-    page = item(owner, 0)
-    surveys.open_draft(store, "campus")
-    assert "frozen" in page.submit(text="Later", autosave="on").response.json["message"]
-    assert stored() == document()
-    assert item(owner, 0).address == "/surveys/campus"
-
-
 def test_margins_follow_the_expected_respondents(owner, draft):
     draft(document())
     # Clopper-Pearson at 500 of 1,000 is ±3.15 points, and two coins double it.
-    assert "±6.3 points" in item(owner, 0).text
+    assert "±6.3 points" in owner.visit_item(0).text
     assert "±2.0 points" in owner.visit("/surveys/campus/design?respondents=10000").text
-    assert item(owner, 0).html.count('value="10000"') == 1
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        {"questions": "none"},
-        {"questions": [{"id": 3}]},
-        {"questions": [{}], "title": ["x"]},
-        {
-            "questions": [
-                {"id": "a", "type": 1, "text": 2, "choices": [None, [], {}], "applies_if": {"b": {}}}
-            ]
-        },
-        {"questions": [{"id": "a"}], "sections": [{}], "cross_tabulate": [["a", "z"]], "groups": [{}]},
-    ],
-)
-def test_a_malformed_draft_from_the_api_breaks_no_page(owner, draft, content):
-    draft(content)
-    for address in ("questions?item=0", "questions?item=1", "settings", "translations?language=es", "manage"):
-        page = owner.visit(f"/surveys/campus/{address}")
-        assert page.status == 200 or "upload a corrected file" in page.text
-        if 'id="draft"' in page.html:
-            assert page.submit(do="save").status == 200
-
-
-def test_a_large_survey_fits_through_its_forms(owner, draft):
-    choices = [f"Вариант {number}" for number in range(200)]
-    stored = draft(document(*(question(f"q{n}", "choice", choices=choices) for n in range(10)), consent="?"))
-    page = owner.visit("/surveys/campus/translations?language=es")
-    translated = {f"text{number}": "é" * 300 for number in range(1500)}
-    assert page.submit(**translated, autosave="on").status == 200
-    assert stored()["questions"][6]["choices"][199]["text"]["es"] == "é" * 300
+    assert owner.visit_item(0).html.count('value="10000"') == 1

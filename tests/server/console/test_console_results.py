@@ -4,13 +4,9 @@ import numpy as np
 import pytest
 
 from deniable_analysis import ReportTable, randomize_table
-from deniable_server.service import demo, documents, surveys
-from surveys import EVERY_TYPE, document, question
-
-
-def opened(store, *questions, **keys):
-    content = document(*questions, **keys)
-    return surveys.create_open(store, content, documents.design(content))
+from deniable_server.console.figures import share_line
+from deniable_server.service import demo, surveys
+from surveys import EVERY_TYPE, question
 
 
 def add_reports(store, survey_id, yes, no, group=None):
@@ -27,8 +23,8 @@ def add_reports(store, survey_id, yes, no, group=None):
     store.reports.add_table(survey_id, ReportTable.from_reports(survey, reports))
 
 
-def test_an_estimate_stands_with_both_its_intervals(owner, store):
-    opened(store)
+def test_an_estimate_stands_with_both_its_intervals(owner, store, opened):
+    opened()
     assert "Estimates appear here as reports arrive" in owner.visit("/surveys/campus").text
     add_reports(store, "campus", 350, 650)
     # 2 * 0.35 - 1/2, Clopper-Pearson's 0.3204 to 0.3805 on the same line, and Chebyshev's ±0.1414.
@@ -44,16 +40,28 @@ def test_an_estimate_stands_with_both_its_intervals(owner, store):
         (100, "Yes does not fit the design −30.0% – –", True),
     ],
 )
-def test_an_interval_past_the_end_never_claims_certainty(owner, store, yes, line, flagged):
-    opened(store)
+def test_an_interval_past_the_end_never_claims_certainty(owner, store, opened, yes, line, flagged):
+    opened()
     add_reports(store, "campus", yes, 1000 - yes)
     text = owner.visit("/surveys/campus").text
     assert line in text
     assert ("These reports do not fit the design" in text) == flagged
 
 
-def test_anytime_intervals_are_wider_and_stand_alone(owner, store):
-    opened(store)
+def test_a_rare_answer_that_is_surely_there_is_not_called_none():
+    row = {
+        "estimate": 3e-4,
+        "exact_low": 2e-4,
+        "exact_high": 4e-4,
+        "chebyshev_low": 0,
+        "chebyshev_high": 0.002,
+    }
+    line = share_line(row, "Yes")
+    assert (line.remark, line.exact) == (None, "0.0% to 0.1%")
+
+
+def test_anytime_intervals_are_wider_and_stand_alone(owner, store, opened):
+    opened()
     add_reports(store, "campus", 350, 650)
     figures = owner.visit("/surveys/campus?intervals=anytime&seen=0").text
     low, _, high = figures.partition("Yes 20.0% ")[2].replace("%", "").split()
@@ -62,8 +70,8 @@ def test_anytime_intervals_are_wider_and_stand_alone(owner, store):
     assert "Chebyshev" not in figures
 
 
-def test_the_live_figures_are_sent_only_when_there_is_news(owner, store):
-    opened(store)
+def test_the_live_figures_are_sent_only_when_there_is_news(owner, store, opened):
+    opened()
     assert owner.client.get("/surveys/campus?seen=0").status_code == 204
     add_reports(store, "campus", 1, 0)
     news = owner.client.get("/surveys/campus?seen=0")
@@ -83,8 +91,8 @@ def test_the_demo_shows_its_truth_and_says_that_it_is_simulated(owner, store):
     assert f'data-name="True">{100 * survey.truth["cheated"]["yes"]:.1f}%' in page.html
 
 
-def test_groups_are_shown_apart_and_side_by_side(owner, store):
-    opened(store, groups=["North", "South", "Empty"])
+def test_groups_are_shown_apart_and_side_by_side(owner, store, opened):
+    opened(groups=["North", "South", "Empty"])
     add_reports(store, "campus", 35, 65, "North")
     add_reports(store, "campus", 100, 100, "South")
     assert "Yes 20.0%" in owner.visit("/surveys/campus?group=North").text
@@ -93,8 +101,8 @@ def test_groups_are_shown_apart_and_side_by_side(owner, store):
         assert line in text
 
 
-def test_the_trend_follows_waves_and_notes_a_changed_question(owner, store):
-    opened(store)
+def test_the_trend_follows_waves_and_notes_a_changed_question(owner, store, opened):
+    opened()
     add_reports(store, "campus", 35, 65)
     builder = owner.visit("/surveys/campus/manage").submit(do="wave")
     assert builder.address == "/surveys/campus-2/questions"
@@ -106,8 +114,8 @@ def test_the_trend_follows_waves_and_notes_a_changed_question(owner, store):
         assert line in text
 
 
-def test_every_type_has_its_tables_and_every_download_works(owner, store):
-    survey = opened(store, *EVERY_TYPE, epsilon_per_answer=10, epsilon_total=80).design
+def test_every_type_has_its_tables_and_every_download_works(owner, store, opened):
+    survey = opened(*EVERY_TYPE, epsilon_per_answer=10, epsilon_total=80).design
     n, ones = 2000, np.ones(2000, int)
     answers = {
         "cheated": np.arange(n) < n / 2,
@@ -141,9 +149,9 @@ def test_every_type_has_its_tables_and_every_download_works(owner, store):
     assert "No test of independence" in crossed
 
 
-def test_a_cross_table_finds_answers_that_go_together(owner, store):
+def test_a_cross_table_finds_answers_that_go_together(owner, store, opened):
     survey = opened(
-        store, question("a"), question("b"), question("c"), epsilon_per_answer=10, epsilon_total=30
+        question("a"), question("b"), question("c"), epsilon_per_answer=10, epsilon_total=30
     ).design
     same = np.arange(4000) < 1000
     store.reports.add_table(
@@ -170,8 +178,8 @@ def test_a_cross_table_finds_answers_that_go_together(owner, store):
         ("/trend?question=x", 'no question "x"'),
     ],
 )
-def test_a_wrong_filter_names_its_fault(owner, store, query, cause):
-    opened(store)
+def test_a_wrong_filter_names_its_fault(owner, opened, query, cause):
+    opened()
     page = owner.visit(f"/surveys/campus{query}")
     assert page.status == 400
     assert cause in page.text

@@ -12,13 +12,8 @@ import xlsxwriter
 from console_forms import Visitor
 from deniable_analysis.starters import STARTERS, starter_document
 from deniable_analysis.survey_toml import to_toml
-from deniable_server.service import documents, surveys
+from deniable_server.service import surveys
 from surveys import EVERY_TYPE, document, question
-
-
-def opened(store, *questions, **keys):
-    content = document(*questions, **keys)
-    return surveys.create_open(store, content, documents.design(content))
 
 
 def upload(page, name, content):
@@ -44,8 +39,8 @@ def test_an_uploaded_file_downloads_the_same(owner, kind, write, read):
     assert read(owner.client.get(address).text) == content
 
 
-def test_an_upload_never_replaces_a_survey_unasked(owner, store):
-    opened(store)
+def test_an_upload_never_replaces_a_survey_unasked(owner, store, opened):
+    opened()
     page = upload(owner.visit("/new"), "a.toml", to_toml(document(title="Other")).encode())
     assert "so this one is “campus-2”" in page.text
     upload(owner.visit("/surveys/campus-2/manage"), "a.toml", to_toml(document(title="Third")).encode())
@@ -93,8 +88,8 @@ def test_only_the_reviewed_design_opens(owner, store):
     assert store.surveys.get("campus").state == "draft"
 
 
-def test_the_closing_time_is_read_on_the_researchers_clock(owner, store):
-    opened(store)
+def test_the_closing_time_is_read_on_the_researchers_clock(owner, store, opened):
+    opened()
     page = owner.visit("/surveys/campus/manage")
     page.submit(do="limits", closes_at="2990-06-30T17:00", minutes_behind="-120", max_reports="50")
     survey = store.surveys.get("campus")
@@ -126,8 +121,8 @@ def test_a_draft_can_change_its_link(owner, store):
     assert [(own.id, own.document["id"]) for own in store.surveys.all()] == [("life", "life")]
 
 
-def test_deleting_needs_the_name_typed(owner, store):
-    opened(store)
+def test_deleting_needs_the_name_typed(owner, store, opened):
+    opened()
     page = owner.visit("/surveys/campus/manage").submit(do="delete", confirmation="yes")
     assert "Nothing was deleted" in page.text
     assert store.surveys.find("campus")
@@ -135,8 +130,8 @@ def test_deleting_needs_the_name_typed(owner, store):
     assert store.surveys.all() == []
 
 
-def test_results_are_public_only_while_the_owner_says_so(app, owner, store):
-    opened(store)
+def test_results_are_public_only_while_the_owner_says_so(app, owner, opened):
+    opened()
     stranger = Visitor(app)
     page = owner.visit("/surveys/campus/manage").submit(do="close")
     assert stranger.visit("/results/campus").address.startswith("/sign-in")
@@ -149,8 +144,8 @@ def test_results_are_public_only_while_the_owner_says_so(app, owner, store):
     assert stranger.visit("/results/campus").address.startswith("/sign-in")
 
 
-def test_each_group_has_its_link_code_and_snippet(owner, store):
-    opened(store, groups=["North", "R&D"])
+def test_each_group_has_its_link_code_and_snippet(owner, opened):
+    opened(groups=["North", "R&D"])
     share = owner.visit("/surveys/campus/share?group=R%26D")
     assert 'value="http://localhost/s/campus?group=R%26D"' in share.html
     assert 'group="R&amp;D"' in share.text
@@ -158,8 +153,8 @@ def test_each_group_has_its_link_code_and_snippet(owner, store):
     assert "group=R%26D" in owner.client.get(code).text
 
 
-def test_invitations_download_for_a_mail_merge(owner, store):
-    opened(store, access="invitation", groups=["North", "South"])
+def test_invitations_download_for_a_mail_merge(owner, opened):
+    opened(access="invitation", groups=["North", "South"])
     share = owner.visit("/surveys/campus/share")
     assert "do not fit on a page" in share.submit(do="show", count="2000").text
     heading, *links = share.submit(do="download", count="2000", group="South").html.split()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Table = dict[str, Any]
+_ONE_NUMBER_OR_TWO = re.compile(r"-?(\d+,\d+|\d{1,3}(,\d{3})+),?")
 
 
 def tidy(text: str) -> str:
@@ -48,7 +49,11 @@ def read_number(typed: str) -> float | str:
 
 
 def _read_bins(typed: str) -> object:
-    edges = [read_number(part) for part in re.split(r"[;\s]+|,\s*", typed) if part]
+    parts = []
+    for word in re.split(r"[;\s]+", typed):
+        # "2,5" and "1,500" could each be one number or two, so they stay text and are refused.
+        parts += [word] if _ONE_NUMBER_OR_TWO.fullmatch(word) else word.split(",")
+    edges = [read_number(part) for part in parts if part]
     return edges[0] if len(edges) == 1 and not typed.endswith(",") else edges
 
 

@@ -1,0 +1,115 @@
+"""The builder when a draft, a form or a request is wrong."""
+
+import re
+
+import pytest
+
+from deniable_server.service import surveys
+from surveys import document, question
+
+
+def test_a_faulty_draft_is_kept_and_its_fault_named(owner, draft):
+    stored = draft(document())
+    page = owner.visit_item(0).submit(advantage="0.5", help="Kept")
+    assert "advantage must be above 0 and below 0.5" in page.text
+    assert stored()["questions"][0] == question("cheated", advantage=0.5, help="Kept")
+    for address in ("preview", "open", "ethics"):
+        assert "Not ready yet. Question 1: advantage must" in owner.visit(f"/surveys/campus/{address}").text
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "place"),
+    [
+        (document() | {"questions": []}, "Add at least one question.", None),
+        (document(title=None), "Give the survey a title.", None),
+        (document(question("a"), question("b", text=None)), "Question 2: write its text.", 1),
+        (document(sections=[{"id": "s"}]), "Section 1: write its title.", 0),
+        (document(question("a", "choice", choices=["x"])), "Question 1: give it at least two choices.", 0),
+        (document(question("a", "number", min=1)), "Question 1: give its lowest and its highest number.", 0),
+        (document(question("a", applies_if={"b": "yes"})), 'Question 1: the skip logic names "b"', 0),
+        (document(epsilon_total=-1), "Epsilon for the whole report must be above 0.", None),
+    ],
+)
+def test_a_fault_is_told_in_the_builders_words(owner, draft, content, words, place):
+    draft(content)
+    design = owner.visit("/surveys/campus/design")
+    assert f"Not ready yet. {words}" in design.text
+    assert re.findall(r"item=(\d+)", design.html) == ([] if place is None else [str(place)])
+
+
+@pytest.mark.parametrize(
+    ("typed", "bins"),
+    [
+        ("4", 4),
+        ("20,", [20]),
+        ("1,5,15", [1, 5, 15]),
+        ("2.5; 7  9", [2.5, 7, 9]),
+        ("2,5", None),
+        ("9, 1,500", None),
+    ],
+)
+def test_bins_are_read_as_typed_or_refused_when_ambiguous(owner, draft, typed, bins):
+    stored = draft(document(question("pay", "number", min=0, max=5000)))
+    page = owner.visit_item(0).submit(bins=typed)
+    assert ("write the bins as a count" in page.text) == (bins is None)
+    assert bins is None or stored()["questions"][0]["bins"] == bins
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("Klingon", "not a language code"), ("EN", "already written")])
+def test_a_wrong_language_is_refused(owner, draft, typed, cause):
+    draft(document())
+    page = owner.visit(f"/surveys/campus/translations?language={typed}")
+    assert page.status == 400
+    assert cause in page.text
+
+
+def test_a_second_window_overwrites_nothing_and_loses_nothing(owner, draft):
+    stored = draft(document())
+    first, second = owner.visit_item(0), owner.visit_item(0)
+    first.submit(text="First")
+    assert first.submit(text="First", autosave="on").status == 200, "a repeated save is no conflict"
+    refused = second.submit(text="Second")
+    assert (refused.status, refused.field("text")) == (409, "Second")
+    assert refused.submit(do="save").status == 409
+    assert stored()["questions"][0]["text"] == "First"
+
+
+def test_an_open_survey_cannot_be_edited(owner, store, draft):
+    stored = draft(document())
+    page = owner.visit_item(0)
+    surveys.open_draft(store, "campus")
+    assert "frozen" in page.submit(text="Later", autosave="on").response.json["message"]
+    assert stored() == document()
+    assert owner.visit_item(0).address == "/surveys/campus"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"questions": "none"},
+        {"questions": [{"id": 3}]},
+        {"questions": [{}], "title": ["x"]},
+        {
+            "questions": [
+                {"id": "a", "type": 1, "text": 2, "choices": [None, [], {}], "applies_if": {"b": {}}}
+            ]
+        },
+        {"questions": [{"id": "a"}], "sections": [{}], "cross_tabulate": [["a", "z"]], "groups": [{}]},
+    ],
+)
+def test_a_malformed_draft_from_the_api_breaks_no_page(owner, draft, content):
+    draft(content)
+    for address in ("questions?item=0", "questions?item=1", "settings", "translations?language=es", "manage"):
+        page = owner.visit(f"/surveys/campus/{address}")
+        assert page.status == 200 or "upload a corrected file" in page.text
+        if 'id="draft"' in page.html:
+            assert page.submit(do="save").status == 200
+
+
+def test_a_large_survey_fits_through_its_forms(owner, draft):
+    choices = [f"Вариант {number}" for number in range(200)]
+    stored = draft(document(*(question(f"q{n}", "choice", choices=choices) for n in range(10)), consent="?"))
+    page = owner.visit("/surveys/campus/translations?language=es")
+    translated = {f"text{number}": "é" * 300 for number in range(1500)}
+    assert page.submit(**translated, autosave="on").status == 200
+    assert stored()["questions"][6]["choices"][199]["text"]["es"] == "é" * 300
