@@ -23,6 +23,7 @@ _PLAIN = {
     decimal: str.maketrans({decimal: ".", "−": "-"} | dict.fromkeys(f"{group}{_GROUP_MARKS}%"))
     for decimal, group in (".,", ",.")
 }
+_WIDE_NUMBER = re.compile(r"[\uff0b-\uff0e\uff10-\uff19]+")
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
 
 
@@ -31,7 +32,11 @@ def cell_text(value: object) -> str:
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", value.strip())
+        text = value.strip()
+        if text.isascii():
+            return text
+        # East Asian keyboards type digits of full width.
+        return unicodedata.normalize("NFKC" if _WIDE_NUMBER.fullmatch(text) else "NFC", text)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
     return "" if value is None else str(value)
