@@ -123,7 +123,7 @@ def worth_showing(survey: Survey, rows: Iterable[Row]) -> list[tuple[str, Row]]:
     return shown
 
 
-def by_question(survey: Survey, rows: Iterable[Row]) -> dict[str, list[Row]]:
+def _by_question(survey: Survey, rows: Iterable[Row]) -> dict[str, list[Row]]:
     grouped = defaultdict(list)
     for row in rows:
         grouped[survey.variables[row["question"]].question.id].append(row)
@@ -140,7 +140,7 @@ def cards(
     hidden = {} if with_chebyshev else {"chebyshev_low": None, "chebyshev_high": None}
     known = [row | {"truth": truth.get(row["question"], {}).get(row["answer"])} for row in tables.rows()]
     main, conditional, cumulative, quantiles = (
-        by_question(survey, (row | hidden for row in rows))
+        _by_question(survey, (row | hidden for row in rows))
         for rows in (
             known,
             tables.conditional().rows(),

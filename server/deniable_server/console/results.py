@@ -70,8 +70,7 @@ def groups(survey_id: str) -> ResponseReturnValue:
     def draw() -> dict[str, Any]:
         by_answer: dict[tuple[str, str, str], list[tuple[str, Row]]] = {}
         for group, estimates in estimates_of.by_group(context.store(), survey_id, _confidence()).items():
-            own = figures.by_question(survey, estimates.rows())[question.id]
-            for label, row in figures.worth_showing(survey, own):
+            for label, row in figures.worth_showing(survey, estimates.of_question(question.id).rows()):
                 entry = f"{group} (n = {row['n']:,})", row
                 by_answer.setdefault((row["question"], row["answer"], label), []).append(entry)
         return {"panels": [figures.panel_of(survey, rows, key[2]) for key, rows in by_answer.items()]}

@@ -1,4 +1,5 @@
 import pytest
+from jinja2 import FileSystemBytecodeCache
 
 from console_forms import Visitor
 from deniable_server.app import create_app
@@ -6,10 +7,15 @@ from deniable_server.service import documents, surveys
 from surveys import document
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+
+
 @pytest.fixture
-def app(tmp_path):
+def app(tmp_path, compiled_templates):
     app = create_app(tmp_path / "console.db")
-    app.testing = True
+    app.testing, app.jinja_env.bytecode_cache = True, compiled_templates
     yield app
     app.extensions["store"].close()
 

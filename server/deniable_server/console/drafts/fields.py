@@ -49,7 +49,7 @@ def read_number(typed: str) -> float | str:
 
 
 def _read_bins(typed: str) -> object:
-    parts = []
+    parts: list[str] = []
     for word in re.split(r"[;\s]+", typed):
         # "2,5" and "1,500" could each be one number or two, so they stay text and are refused.
         parts += [word] if _ONE_NUMBER_OR_TWO.fullmatch(word) else word.split(",")
