@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES, Variable
 
 from ..intervals import Floats, nearest_distribution
+from ..studies.layouts import cell_factors
 from ..studies.tally import Tally
 from ..text_table import Row
 from ..variable_estimates import rows_of, scale_points
@@ -21,7 +22,7 @@ def answered(variable: Variable) -> NDArray[np.bool_]:
     return ~np.isin(variable.values, (NO_ANSWER, NOT_APPLICABLE))
 
 
-def independence(shares: RowMeans, possible: NDArray[np.bool_], constrained: Floats) -> Row:
+def independence(tally: Tally, possible: NDArray[np.bool_], shares: Floats, constrained: Floats) -> Row:
     """A score test on the table's shares, which are given for its `possible` cells.
 
     For questions randomized apart, this is Pearson's test on the reports. Weights, strata and clusters
@@ -29,7 +30,6 @@ def independence(shares: RowMeans, possible: NDArray[np.bool_], constrained: Flo
     """
     from scipy.special import chdtrc, fdtrc
 
-    tally = shares.tally
     row: Row = {"n": tally.n, "statistic": None, "degrees_of_freedom": None, "approx_p": None}
     inside = possible & reduce(np.multiply.outer, map(answered, tally.variables))
     kept = np.ix_(*map(np.flatnonzero, _margins(inside)))
@@ -38,7 +38,7 @@ def independence(shares: RowMeans, possible: NDArray[np.bool_], constrained: Flo
     if possible.size > MAX_TEST_CELLS:
         return row | {"method": f"none: the table has more than {MAX_TEST_CELLS} cells"}
     table = np.zeros(possible.shape)
-    table[possible] = shares.estimate
+    table[possible] = shares
     if tally.n < 2 or (total := table[kept].sum()) < 1e-9:
         return row | {"method": "none: too few respondents answered all of these questions"}
 
@@ -52,7 +52,7 @@ def independence(shares: RowMeans, possible: NDArray[np.bool_], constrained: Flo
     spread = sum(
         part.squared.sum() * (part.layout.score_products(null) - np.outer(null, null)) for part in tally.parts
     )
-    expected = contrasts.T @ spread @ contrasts / shares.weight**2
+    expected = contrasts.T @ spread @ contrasts / sum(part.weight.sum() for part in tally.parts) ** 2
     variances, directions = np.linalg.eigh(expected)
     usable = variances > 1e-12 / tally.n + 1e-10 * variances.max()
     if not usable.any():
@@ -62,11 +62,12 @@ def independence(shares: RowMeans, possible: NDArray[np.bool_], constrained: Flo
     p, method = chdtrc(freedom, statistic), "score test, chi-squared"
     if not tally.sample.is_simple:
         onto = standard[possible.ravel()]
-        effects = tally.covariance(lambda batch: shares.influence(batch) @ onto, onto.shape[1])
+        means = RowMeans(tally, [own[possible.ravel()] for own in cell_factors(tally.shape)])
+        effects = tally.covariance(lambda batch: means.influence(batch) @ onto, onto.shape[1])
         if (trace := np.trace(effects)) < 1e-9:
             return row | {"method": "none: the sample shows no variation"}
         statistic, freedom = float(statistic / trace), float(trace**2 / np.sum(effects**2))
-        p, method = fdtrc(freedom, freedom * shares.degrees_of_freedom, statistic), "score test, Rao-Scott F"
+        p, method = fdtrc(freedom, freedom * means.degrees_of_freedom, statistic), "score test, Rao-Scott F"
     return row | {
         "statistic": statistic,
         "degrees_of_freedom": freedom,

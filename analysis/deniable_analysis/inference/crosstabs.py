@@ -11,12 +11,13 @@ from deniable_client.questions import Variable
 
 from ..estimates import Table
 from ..intervals import Floats, nearest_distribution
-from ..studies.layouts import cell_factors
+from ..studies.layouts import Factors
 from ..studies.study import StudySource, as_study
 from ..studies.tally import Tally
 from ..text_table import Result, Row, format_table
 from ..variable_estimates import FIGURES, Figures
 from . import association
+from .cells import Tiled, tiles_of
 from .statistic import Ratio, RowMeans, each_level
 
 LABELS = (("question", "answer"), ("question_2", "answer_2"), ("question_3", "answer_3"))
@@ -47,13 +48,12 @@ class Crosstab(Result):
     def __init__(self, tally: Tally, confidence: float, simultaneous: bool) -> None:
         self.tally, self.variables, self.n, self.confidence = tally, tally.variables, tally.n, confidence
         self._possible = tally.study.possible(tally.variables)
-        self._kept = self._possible.ravel()
-        self._factors = [factor[self._kept] for factor in cell_factors(tally.shape)]
-        self._level = each_level(confidence, int(self._kept.sum()) if simultaneous else 1)
+        self._tiles = tiles_of(tally, self._possible)
+        self._level = each_level(confidence, int(self._possible.sum()) if simultaneous else 1)
 
     @cached_property
-    def _shares(self) -> RowMeans:
-        return RowMeans(self.tally, self._factors)
+    def _shares(self) -> Tiled:
+        return Tiled(self._tiles, RowMeans)
 
     @cached_property
     def _constrained(self) -> Floats:
@@ -76,13 +76,18 @@ class Crosstab(Result):
             return Table(self._rows(None))
         whole = self._constrained.sum(axis=tuple(free), keepdims=True)
         constrained = (self._constrained / np.where(whole > 0, whole, np.nan))[self._possible]
-        fixed = [f if axis in axes else np.ones_like(f) for axis, f in enumerate(self._factors)]
-        ratio = Ratio.within(self.tally, self._factors, fixed)
-        return Table(self._rows(Figures.of(ratio, constrained, self._level)))
+
+        def ratios(tally: Tally, factors: Factors) -> Ratio:
+            fixed = [own if axis in axes else np.ones_like(own) for axis, own in enumerate(factors)]
+            return Ratio.within(tally, factors, fixed)
+
+        return Table(self._rows(Figures.of(Tiled(self._tiles, ratios), constrained, self._level)))
 
     def independence(self) -> Table:
         """An approximate test that the true answers are independent, among those who answered all."""
-        return Table([association.independence(self._shares, self._possible, self._constrained)])
+        return Table(
+            [association.independence(self.tally, self._possible, self._shares.estimate, self._constrained)]
+        )
 
     def correlation(self) -> Table:
         """Pearson's correlation of each two true answers that have an order, with an approximate interval."""

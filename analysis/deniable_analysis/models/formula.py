@@ -21,7 +21,9 @@ MAX_FORMULA_LENGTH = 20_000
 MAX_TERMS = 500
 _NAME = r"`(?P<quoted>[^`]+)`|(?P<bare>[^\W\d][\w.]*)"
 _OUTCOME = re.compile(rf"\s*(?:{_NAME})\s*(?:\[(?P<value>[^\]]+)\]\s*)?~(?P<rest>.*\S.*)", re.DOTALL)
-_TOKEN = re.compile(rf"""'[^']*'|"[^"]*"|\.?\d[\w.]*|(?:{_NAME})(?P<after>\s*(?:\(|=(?!=)))?|\^|(?<!\))\.""")
+_TOKEN = re.compile(
+    rf"""'[^']*'|"[^"]*"|\(\s*1\s*\||\.?\d[\w.]*|(?:{_NAME})(?P<after>\s*(?:\(|=(?!=)))?|\^|(?<!\))\."""
+)
 _ALIAS = re.compile(r"column_(\d+)_")
 
 
@@ -61,6 +63,8 @@ class Formula:
             if token[0] == "^":
                 # As in R. Inside I(), Python would take it for "exclusive or".
                 return "**"
+            if token[0].endswith("|"):
+                raise InvalidInput("random effects such as (1 | site) are not fitted; name sites as clusters")
             if token[0] == ".":
                 listed = study.data.names if isinstance(study.data, DataTable) else [GROUP]
                 return f"({' + '.join(alias(n) for n in listed if column_name(study, n) != outcome) or 1})"
@@ -91,9 +95,9 @@ class Formula:
                     return np.asarray(self._spec.get_model_matrix(table), float).T
                 parsed = Parsed(self.text)
                 if not isinstance(parsed, SimpleFormula):
-                    raise InvalidInput('a formula has one "~" and no "|"; allow for groups as clusters')
+                    raise InvalidInput('a formula has one "~" and one list of predictors')
                 _refuse_too_many_terms(parsed, table)
-                matrix = parsed.get_model_matrix(table, output="numpy", na_action="ignore", context={})
+                matrix = parsed.get_model_matrix(table, na_action="ignore", context={})
                 self._spec = matrix.model_spec
                 return np.asarray(matrix, float).T
         except InvalidInput:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,13 +20,15 @@ from ..studies.tally import Batch, Tally
 from .covariates import Covariates, reference_first
 from .formula import Formula, column_name, split_formula
 from .likelihood import Likelihood, Rows
-from .newton import Point
+from .newton import NoFit, Point, maximise
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_COEFFICIENTS = 1000
 MAX_NUMBERS = 2**28
+_SPACING = 12
+_PLAUSIBLE = 5
 
 
 class Model:
@@ -116,9 +119,19 @@ class Model:
             (self.rows(batch), batch.weight / self._mean_weight) for batch in self.tally.batches(2 * width)
         ]
 
-    def evaluate(self, coefficients: Floats) -> Point:
+    def start(self) -> Floats:
+        """Zeros or, with many rows, the fit of evenly spaced batches of them, which saves most full passes."""
+        zeros = np.zeros(self.size)
+        if len(self.batches) > _SPACING // 2:
+            with suppress(NoFit):
+                rough = maximise(partial(self.evaluate, spacing=_SPACING), zeros, self.describe)[0]
+                # A few rows may not speak for the rest, as when the table is sorted.
+                return rough if abs(rough).max() < _PLAUSIBLE else zeros
+        return zeros
+
+    def evaluate(self, coefficients: Floats, spacing: int = 1) -> Point:
         log, gradient, hessian = 0.0, np.zeros(self.size), np.zeros((self.size, self.size))
-        for rows, weights in self.batches:
+        for rows, weights in self.batches[::spacing]:
             terms = self.likelihood.terms(coefficients, rows)
             log += float(terms.log @ weights)
             gradient += terms.scores @ weights
@@ -175,8 +188,10 @@ def _plain_columns(study: Study, names: Sequence[str]) -> tuple["pd.DataFrame", 
     import pandas as pd
 
     if isinstance(study.data, DataTable):
-        frame = study.data.frame(names)
-        return frame, np.where(frame.isna().any(axis=1), MISSING, np.arange(len(frame)))
+        frame, rows = study.data.frame(names), np.arange(len(study))
+        for name in names:
+            rows[study.data[name].missing] = MISSING
+        return frame, rows
     if not names:
         return pd.DataFrame(index=range(1)), None
     groups, codes = study.categories(GROUP)

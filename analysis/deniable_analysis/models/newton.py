@@ -12,7 +12,7 @@ from ..intervals import Floats
 MAX_STEPS = 200
 # These suit terms that are uncorrelated and of unit size, with weights that average 1.
 _LONGEST_STEP = 3.0
-_SETTLED = 1e-7
+_SETTLED = 1e-6
 _FLAT = 1e-8
 
 
@@ -27,10 +27,9 @@ class Point(NamedTuple):
 
 
 def maximise(
-    evaluate: Callable[[Floats], Point], size: int, describe: Callable[[Floats], str]
+    evaluate: Callable[[Floats], Point], coefficients: Floats, describe: Callable[[Floats], str]
 ) -> tuple[Floats, Point]:
-    """`describe` names the terms that move along a direction."""
-    coefficients = np.zeros(size)
+    """Climb from `coefficients`. `describe` names the terms that move along a direction."""
     point = evaluate(coefficients)
     for _ in range(MAX_STEPS):
         curvatures, directions = np.linalg.eigh(-point.hessian)

@@ -15,8 +15,8 @@ from ..intervals import Floats
 from ..moments import Scores
 from .designs import Design
 
-# Up to this many cells, a table over all masks is small enough to number the ones that occur.
-_MAX_NUMBERED_MASK = 20
+_MAX_PATTERNS = 2**17
+_BYTES = np.arange(256, dtype=np.uint8)[:, None]
 
 
 class Mechanism(ABC):
@@ -47,7 +47,7 @@ class Mechanism(ABC):
 
     @abstractmethod
     def numbered(self, reports: Codes) -> tuple[Codes, Codes] | None:
-        """Each report's place in a short list of reports, and that list. None if there is no short one."""
+        """Each report's place in a short list of reports that say the same, and that list, if any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,7 @@ class BlockMechanism(Mechanism):
 
     @cached_property
     def _membership(self) -> Floats:
-        return (self.classes[:, None] == np.arange(math.prod(self.shape))).astype(float)
+        return np.asarray(self.classes[:, None] == np.arange(math.prod(self.shape)), float)
 
     @cached_property
     def _sizes(self) -> Floats:
@@ -144,14 +144,22 @@ class BlockMechanism(Mechanism):
         size = self.channel.size
         if self.channel.picks == 1:
             return reports, np.arange(size, dtype=np.uint16)
-        if size > _MAX_NUMBERED_MASK or len(reports) < 2**size // 16:
+        # Only the number of reported cells in each class matters, and the largest class gets the rest.
+        sizes, picks = self._sizes.astype(int), self.channel.picks
+        radices = np.where(np.arange(len(sizes)) == sizes.argmax(), 1, np.minimum(sizes, picks) + 1)
+        if (count := math.prod(radices.tolist())) > min(_MAX_PATTERNS, 16 * len(reports), 2**24 // size):
             return None
-        masks = np.zeros(len(reports), np.uint32)
-        for byte in reports.T:
-            masks <<= 8
-            masks |= byte
-        masks >>= -size % 8
-        valid = np.bitwise_count(np.arange(2**size, dtype=np.uint32)) == self.channel.picks
-        listed = (np.flatnonzero(valid) << (32 - size)).astype(">u4").view(np.uint8).reshape(-1, 4)
-        places = (valid.cumsum() - 1).astype(np.min_scalar_type(len(listed)))
-        return places[masks], np.ascontiguousarray(listed[:, : reports.shape[1]])
+        steps = count // radices.cumprod()
+        patterns = (
+            np.arange(count, dtype=np.int32)[:, None] // steps.astype(np.int32) % radices.astype(np.int32)
+        )
+        patterns[:, sizes.argmax()] = rest = picks - patterns.sum(axis=1)
+        valid = (rest >= 0) & (rest <= sizes.max())
+        ranks = self._membership.cumsum(axis=0)[np.arange(size), self.classes]
+        listed = np.packbits(ranks <= patterns[valid][:, self.classes], axis=1)
+        by_cell = np.append(np.where(radices > 1, steps, 0)[self.classes], np.zeros(-size % 8, int))
+        numbers = np.zeros(len(reports), np.min_scalar_type(count))
+        for byte, own in zip(reports.T, by_cell.reshape(-1, 8), strict=True):
+            if own.any():
+                numbers += (np.unpackbits(_BYTES, axis=1) @ own).astype(numbers.dtype)[byte]
+        return (valid.cumsum() - 1).astype(np.min_scalar_type(len(listed)))[numbers], listed

@@ -203,7 +203,7 @@ class Study:
     def layouts(
         self, names: Sequence[str], merges: Mapping[str, NDArray[np.intp]]
     ) -> list[tuple[Rows, Layout]]:
-        """The rows that carry all these variables. `merges` sorts a variable's values into yes and no."""
+        """The rows that carry all these variables. `merges` sorts a variable's values into classes."""
         layouts: Iterable[tuple[Rows, Layout]] = [(slice(None), Layout(()))]
         in_reports = {
             name: (axis, merges.get(name, np.arange(len(self.variables[name].values))))

@@ -64,7 +64,9 @@ class Tally:
         names = [variable.id for variable in self.variables]
         if len(set(names)) < len(names):
             raise InvalidInput(f'"{max(names, key=names.count)}" is named twice')
-        self.shape = tuple(2 if v.id in merges else len(v.values) for v in self.variables)
+        self.shape = tuple(
+            int(merges[v.id].max()) + 1 if v.id in merges else len(v.values) for v in self.variables
+        )
         if math.prod(self.shape) > MAX_TABLE_CELLS:
             raise InvalidInput(
                 f"{' by '.join(names)} has more than {MAX_TABLE_CELLS:,} combinations of values"

@@ -1,0 +1,220 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.special import expit, logit, softmax
+
+from deniable_analysis import NoFit, prevalence, read_study, regress
+from deniable_analysis.models import newton
+from deniable_analysis.models.model import Model
+from deniable_client import InvalidInput
+from known_truth import assert_calibrated, assert_near_nominal, column, reports_of, respond
+from surveys import question, with_design
+
+THREE = "matrix:a:0.8,0.1,0.1;b:0.1,0.8,0.1;c:0.1,0.1,0.8"
+DESIGNS = {"y": "forced:0.1,0.15", "z": "warner:0.85", "kind": THREE}
+
+
+def people(n, seed=0):
+    rng = np.random.default_rng(seed)
+    x, site = rng.normal(size=n), rng.choice(["east", "west"], n)
+    z = rng.random(n) < expit(0.8 * x)
+    y = rng.random(n) < expit(-0.7 + 1.2 * z + 0.5 * x)
+    chances = softmax(np.column_stack([0 * x, 0.3 - 0.6 * x, -0.2 + 0.9 * x]), axis=1)
+    kind = (rng.random(n)[:, None] > chances.cumsum(axis=1)).sum(axis=1)
+    said = {
+        name: respond(DESIGNS[name], truth, rng) for name, truth in {"y": y, "z": z, "kind": kind}.items()
+    }
+    score = 50 + 4 * z - 2 * x + 3 * rng.normal(size=n)
+    return pd.DataFrame({**said, "x": x, "site": site, "score": score, "plain": y})
+
+
+@pytest.fixture(scope="module")
+def study():
+    return read_study(people(1500), DESIGNS)
+
+
+@pytest.mark.parametrize(
+    ("formula", "truth"),
+    [
+        ("z ~ x + site", [0, 0.8, 0]),
+        ("kind ~ x", [0.3, -0.6, -0.2, 0.9]),
+        ("kind[c] ~ site", None),
+        ("plain ~ z + x", [-0.7, 1.2, 0.5]),
+        ("y ~ z + x", [-0.7, 1.2, 0.5]),
+        ("score ~ z + x", [50, 4, -2, np.log(3)]),
+    ],
+)
+def test_each_kind_of_model_recovers_its_coefficients(formula, truth):
+    fit = regress(read_study(people(30_000), DESIGNS), formula)
+    if truth is None:
+        x = np.random.default_rng(1).normal(size=200_000)
+        truth = [logit(softmax([0 * x, 0.3 - 0.6 * x, -0.2 + 0.9 * x], axis=0)[2].mean()), 0]
+    assert (abs(column(fit, "coefficient") - truth) < 3.5 * column(fit, "std_error")).all()
+    assert column(fit, "std_error").max() < 0.1
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "kind ~ x + site", "kind ~ z * x", "score ~ kind + z + x"])
+def test_derivatives_are_those_of_the_likelihood(study, formula):
+    model = Model(study, formula)
+    at = np.random.default_rng(0).normal(0, 0.3, model.size)
+    point = model.evaluate(at)
+    assert point.gradient == pytest.approx(
+        approx_fprime(at, lambda b: model.evaluate(b).log_likelihood, 1e-6), abs=0.01
+    )
+    assert point.hessian == pytest.approx(
+        approx_fprime(at, lambda b: model.evaluate(b).gradient, 1e-6), abs=0.01
+    )
+
+
+def test_approximate_intervals_of_coefficients_and_predictions_cover():
+    fits = [regress(read_study(people(1500, seed), DESIGNS), "y ~ z + x") for seed in range(120)]
+    assert_near_nominal(fits, [-0.7, 1.2, 0.5])
+    predictions = [fit.predict({"x": [0, 1], "z": ["no", "yes"]}) for fit in fits]
+    assert_near_nominal(predictions, expit([-0.7, 1.0]))
+    assert_calibrated(predictions, expit([-0.7, 1.0]))
+
+
+def test_a_saturated_model_gives_each_groups_own_estimate(study):
+    by_site, fit = prevalence(study, "y", by="site").rows()[::2], regress(study, "y ~ site")
+    assert fit.rows()[0]["coefficient"] == pytest.approx(logit(by_site[0]["estimate"]))
+    for row, predicted in zip(by_site, fit.prevalence({"site": ["east", "West"]}).rows(), strict=True):
+        assert predicted["estimate"] == pytest.approx(row["estimate"])
+        assert predicted["std_error"] == pytest.approx(row["std_error"] * np.sqrt(1 - 1 / row["n"]))
+    assert fit.prevalence().rows()[0]["estimate"] == pytest.approx(
+        prevalence(study, "y").rows()[0]["estimate"]
+    )
+    shares = column(prevalence(study, "kind"), "estimate")
+    assert column(regress(study, "kind ~ 1").prevalence(), "estimate") == pytest.approx(shares)
+
+
+def test_weights_act_as_repeats_and_bring_the_sandwich():
+    data = people(600).assign(w=np.arange(600) % 3, unit=np.arange(600) // 5)
+    repeated = regress(read_study(data.loc[data.index.repeat(data.w)], DESIGNS), "y ~ x")
+    study = read_study(data, DESIGNS).weighted("w", strata="site", clusters="unit")
+    fit = regress(study, "y ~ x")
+    assert column(fit, "coefficient") == pytest.approx(column(repeated, "coefficient"))
+    assert "sandwich" in fit.summary() and "observed information" in repeated.summary()
+    assert column(regress(study, "y ~ 1").prevalence(), "std_error") == pytest.approx(
+        column(prevalence(study, "y"), "std_error")[0]
+    )
+    with pytest.raises(InvalidInput, match="would ignore weights"):
+        regress(study, "y ~ x", std_errors="observed")
+
+
+def test_a_fit_depends_on_neither_chance_nor_the_order_of_rows_nor_units():
+    # RRreg and rr start from random values.
+    data = people(800)
+    first = regress(read_study(data, DESIGNS), "y ~ z + x")
+    assert regress(read_study(data, DESIGNS), "y ~ z + x").rows() == first.rows()
+    moved = regress(read_study(data.assign(x=2000 + data.x / 10)[::-1], DESIGNS), "y ~ z + x")
+    assert moved.coefficients[1:3] == pytest.approx(first.coefficients[1:3] * [1, 10], rel=1e-6)
+
+
+def test_reports_in_joint_and_subset_blocks_on_several_forms():
+    questions = [question("a"), question("b"), question("hours", "number", min=10, max=30)]
+    forms = [
+        [(["a", "b", "hours"], 2, (9, 1))],
+        [(["a"], 1, (5, 1)), (["b"], 1, (5, 1))],
+        [(["hours"], 1, (3, 1))],
+    ]
+    survey, rng = with_design(questions, forms, groups=["north", "south"]), np.random.default_rng(1)
+    south = rng.random(90_000) < 0.5
+    a = rng.random(90_000) < expit(-1 + south)
+    answers = {"a": a, "b": rng.random(90_000) < expit(0.5 - 1.5 * a + 0.4 * south), "hours": 14 + 8 * south}
+    reports = reports_of(survey, answers, rng, np.where(south, "south", "north").tolist())
+    fit = regress(reports, "b ~ a + group")
+    for table, truth in ((fit, [0.5, -1.5, 0.4]), (fit.predictor_models(), [-1, 1])):
+        assert (abs(column(table, "coefficient") - truth) < 3.5 * column(table, "std_error")).all()
+    means = regress(reports, "hours ~ group").prevalence({"group": ["north", "south"]})
+    assert column(means, "estimate") == pytest.approx([14, 22], abs=0.4)
+
+
+def test_any_column_name_works_and_a_caret_is_a_power():
+    data = people(500).assign(years=np.arange(500) % 7)
+    names = {"y": "Did you? (yes/no)", "x": "cov.x", "site": "class", "years": "I"}
+    study = read_study(data.rename(columns=names), {"Did you? (yes/no)": DESIGNS["y"]})
+    fit = regress(
+        study, "`Did you? (yes/no)` ~ np.exp(COV.X / 4) + C(`class`, contr.treatment(base='west')) + I(I^2)"
+    )
+    plain = regress(
+        read_study(
+            data.assign(e=np.exp(data.x / 4), east=data.site == "east", square=data.years**2), DESIGNS
+        ),
+        "y ~ e + east + square",
+    )
+    assert fit.coefficients == pytest.approx(plain.coefficients)
+    assert (fit.terms[1], fit.terms[3]) == ("np.exp(cov.x / 4)", "I(I ** 2)")
+    assert regress(read_study(data[["y", "x", "site"]], {"y": "two-coin"}), "y ~ .").terms == [
+        "Intercept",
+        "x",
+        "site[T.west]",
+    ]
+
+
+def test_incomplete_rows_and_their_levels_are_left_out_and_counted():
+    data = people(400)
+    gaps = data.astype({"y": object}).assign(
+        x=data.x.mask(data.index < 10), site=data.site.mask(data.index == 0, "attic")
+    )
+    gaps.loc[10:14, "y"] = None
+    fit = regress(read_study(gaps, DESIGNS), "y ~ x + site")
+    assert fit.coefficients == pytest.approx(
+        regress(read_study(data[15:], DESIGNS), "y ~ x + site").coefficients
+    )
+    assert "385 rows, leaving out 15" in fit.summary()
+
+
+@pytest.mark.parametrize(("yeses", "size"), [(10, 100), (25, 100), (80, 100), (0, 3)])
+def test_separation_is_reported_and_never_returned(yeses, size):
+    data = {
+        "y": np.append(np.arange(2000) < 1000, np.arange(size) < yeses),
+        "site": ["a"] * 2000 + ["b"] * size,
+    }
+    with pytest.raises(NoFit, match=r"separation.*site\[T.b\]"):
+        regress(read_study(data, {"y": "two-coin"}), "y ~ site")
+
+
+def test_a_share_just_inside_the_range_is_still_fitted():
+    fit = regress(read_study(np.arange(10_000) < 2501, "two-coin"), "response ~ 1")
+    assert fit.coefficients == pytest.approx([logit(0.0002)])
+
+
+def test_a_fit_that_runs_out_of_steps_is_reported(study, monkeypatch):
+    monkeypatch.setattr(newton, "MAX_STEPS", 1)
+    with pytest.raises(NoFit, match="did not converge"):
+        regress(study, "y ~ x")
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("y", "one outcome and its predictors"),
+        ("y + z ~ x", "one outcome and its predictors"),
+        ("y ~ x ~ site", "formula"),
+        ("y ~ sight", 'no column "sight"; did you mean "site"'),
+        ("y ~ x +", "cannot be used"),
+        ("y ~ I(x +)", "cannot be used"),
+        ("y ~ x + (1 | site)", "clusters"),
+        ("y ~ y", "cannot predict itself"),
+        ("y ~ 0", "no terms"),
+        ("y ~ log(x)", '"log.x." is not a finite number'),
+        ("y ~ x + I(2 * x)", '"I.2 . x." is constant or follows'),
+        ("y ~ C(x)", "more than 500 terms"),
+        ("y ~ frobnicate(x)", "frobnicate"),
+        ("kind[d] ~ x", 'no value "d"'),
+        ("score ~ x", "nothing in this formula is randomized"),
+    ],
+)
+def test_a_bad_formula_names_its_fault(study, formula, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        regress(study, formula)
+
+
+@pytest.mark.parametrize(
+    ("at", "cause"),
+    [({"site": "north"}, "east, west"), ({"x": "tall"}, "not a number"), ({"score": 1}, "not a predictor")],
+)
+def test_a_bad_prediction_names_its_fault(study, at, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        regress(study, "y ~ x + site").prevalence(at)
