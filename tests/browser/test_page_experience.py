@@ -41,7 +41,7 @@ def test_practice_draws_nothing_real_and_respects_reduced_motion(site, new_conte
     for summary in ("Who can see what", "Try it first", "Kiosk mode"):
         page.get_by_text(summary).click()
     before = everything_kept(page)
-    for byte, result in [(0, "Kept: Yes"), (15, "Changed: No")]:
+    for byte, result in [(0, "Kept: “Yes”"), (15, "Changed: “No”")]:
         page.evaluate(f"crypto.getRandomValues = (bytes) => {{ bytes[2] = {byte} * 14; return bytes; }}; 0")
         press(page, "Spin for Yes")
         expect(page.get_by_text(result)).to_have_css("opacity", "1")

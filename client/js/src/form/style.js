@@ -6,7 +6,7 @@ const STYLE = `
   --page: #f6f7f6; --card: #fff; --text: #1b2422; --quiet: #56635f; --line: #dce2e0; --edge: #7f8c88;
   --accent: #0f6b63; --wash: #e3f2ef; --caution: #fdf3df; --problem: #a82a20;
   max-width: 40rem; margin: auto; padding: 1.25rem 1rem; background: var(--page); color: var(--text);
-  color-scheme: light dark; font: 1rem/1.5 system-ui, sans-serif; overflow-wrap: anywhere;
+  color-scheme: light dark; font: 1rem/1.5 system-ui, sans-serif; overflow-wrap: anywhere; text-wrap: pretty;
 }
 @media (prefers-color-scheme: dark) {
   .deniable {
