@@ -13,14 +13,15 @@ from .submission import Outcome, Submission
 from .surveys import Surveys, record_closing, total
 
 
-class _Overtaken(Exception):
-    """Another server committed one of the same ids first."""
+class _Repeated(Exception):
+    """An id was there after all: its report is a retry, or another server has just stored it."""
 
 
 def admit(
     database: Database, surveys: Surveys, survey: StoredSurvey, submissions: Sequence[Submission]
 ) -> list[Outcome]:
     """Store submissions in one transaction. It is on disk when this returns."""
+    expect_repeats = False
     while True:
         try:
             with database.write() as transaction:
@@ -28,22 +29,29 @@ def admit(
                 current = surveys.read(transaction, survey.id)
                 if current.number != survey.number:
                     raise unknown_survey(survey.id)
-                return _admit(database, transaction, current, submissions)
-        except _Overtaken:
-            continue
+                return _admit(database, transaction, current, submissions, expect_repeats)
+        except _Repeated:
+            expect_repeats = True
 
 
 def _admit(
-    database: Database, transaction: Transaction, survey: StoredSurvey, submissions: Sequence[Submission]
+    database: Database,
+    transaction: Transaction,
+    survey: StoredSurvey,
+    submissions: Sequence[Submission],
+    expect_repeats: bool,
 ) -> list[Outcome]:
     by_invitation = survey.design.access == "invitation"
-    if by_invitation or survey.max_reports is not None:
+    if is_limited := by_invitation or survey.max_reports is not None:
         # These rules look at other writers' reports, so writers take turns.
         transaction.lock(-survey.number)
     room = None if survey.max_reports is None else survey.max_reports - total(transaction, survey)
     is_open = survey.state == "open"
     batches = [{record[:ID_BYTES]: record for record in reversed(records)} for records, _ in submissions]
-    known = transaction.known_ids(survey.table, sorted([key for batch in batches for key in batch]))
+    known: set[bytes] = set()
+    # Repeats are rare, so they are looked for only where one must be told from a report to refuse.
+    if expect_repeats or is_limited or not is_open:
+        known = transaction.known_ids(survey.table, sorted([key for batch in batches for key in batch]))
 
     taken: list[bytes] = []
     outcomes: list[Outcome] = []
@@ -74,7 +82,7 @@ def _admit(
     # In key order, rows say nothing of who came first, and two servers cannot deadlock on them.
     taken.sort()
     if transaction.insert_reports(survey.table, taken) != len(taken):
-        raise _Overtaken
+        raise _Repeated
     records = np.frombuffer(b"".join(taken), np.uint8).reshape(len(taken), -1)
     add_counts(database, transaction, survey, records[:, ID_BYTES:])
     if room == len(taken):

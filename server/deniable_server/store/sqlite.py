@@ -94,11 +94,11 @@ class SqliteTransaction(Transaction):
         # No SQL function is used: one that might fail makes SQLite copy every changed page to a file first.
         inserted = 0
         for start in range(0, len(records), _ROWS_IN_A_STATEMENT):
-            some = records[start : start + _ROWS_IN_A_STATEMENT]
+            # sqlite3 binds a bytearray as it is, but looks for an adapter for each `bytes`.
+            some = list(map(bytearray, records[start : start + _ROWS_IN_A_STATEMENT]))
             values = [part for record in some for part in (record[:ID_BYTES], record[ID_BYTES:])]
-            inserted += self.run(
-                f"INSERT OR IGNORE INTO {table} VALUES (?,?){',(?,?)' * (len(some) - 1)}", *values
-            )
+            marks = ",".join(["(?,?)"] * len(some))
+            inserted += self.run(f"INSERT OR IGNORE INTO {table} VALUES {marks}", *values)
         return inserted
 
     def contents_between(self, table: str, after: bytes, last: bytes) -> bytes:
