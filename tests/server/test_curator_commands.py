@@ -136,6 +136,16 @@ def test_a_table_that_is_saved_another_way_keeps_its_budget_and_its_results():
     assert answer(f"{release} --decimal ,")["value"] == pytest.approx(12_005)
 
 
+def test_reread_keeps_the_missing_codes_and_the_mark_that_still_applies():
+    Path("t.csv").write_text("name;pay\na;1,125\nb;99\n")
+    run("curator init t.csv --budget 2e9 --missing 99 --decimal ,")
+    for text in ("name;pay\na;1,125\nb;99\n", "name,pay\na,1.125\nb,99\n"):
+        Path("t.csv").write_text(text)
+        run("curator reread t.csv")
+        release = answer(f"curator sum t.csv --column pay --min 0 --max 200 {EXACT}")
+        assert release["value"] == pytest.approx(1.125)
+
+
 @pytest.mark.parametrize("name", ["t.xlsx", "t.dta"])
 def test_workbooks_and_labelled_files(name):
     frame = pd.DataFrame({"rate": [1.234, 2.5], "city": pd.Categorical(["Bern", "Basel"])})

@@ -5,6 +5,7 @@ must not change how another is read, and no cell may raise an error, because eit
 """
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from deniable_client import InvalidInput
 
 from ..files import Column
-from ..files.cells import MISSING_WORDS, NO_WORDS, YES_WORDS, cell_text, parse_number, value_key
+from ..files.cells import MISSING_WORDS, NO_WORDS, YES_WORDS, cell_text, is_number, parse_number, value_key
 from ..intervals import Floats
 
 Key = float | str
@@ -25,14 +26,19 @@ Mask = NDArray[np.bool_]
 Codes = NDArray[np.int32]
 
 _FEW_NUMBERS = 256
-_CURRENCIES = "$€£¥₹₦ "
+_CURRENCY = re.compile(r" ?[$€£¥₹₦] ?")
+_MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]00:00(:00(\.0+)?)?$")
 _TRUTHS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _ANSWERS = dict.fromkeys(YES_WORDS, 1.0) | dict.fromkeys(NO_WORDS, 0.0)
+_WORDS = _ANSWERS.keys() - {"0", "1"}
 
 
 def read_number(text: str, decimal: str) -> float:
     """The number in a text, or NaN. The decimal mark only settles texts such as 1,234 that allow either."""
-    text = text.strip(_CURRENCIES)
+    text = _CURRENCY.sub("", text)
+    if text.endswith("-") or (text.startswith("(") and text.endswith(")")):
+        # As accounts write a negative amount.
+        text = f"-{text[:-1].removeprefix('(')}"
     if decimal == "," and (number := parse_number(text, ",")) is not None:
         return number
     try:
@@ -48,12 +54,11 @@ class Cells:
     def __init__(self, column: Column, decimal: str | None) -> None:
         self.name, self._decimal = column.name, decimal
         if decimal == "," and column.raw.dtype.kind in "fO":
-            # A cell that is already a number has no thousands mark.
-            cells = column.raw.tolist()
-            texts = (cell_text(own).replace(".", ",") if isinstance(own, float) else own for own in cells)
-            column = replace(column, raw=np.fromiter(texts, object, len(cells)))
+            texts = map(self._text_of, column.raw.tolist())
+            column = replace(column, raw=np.fromiter(texts, object, len(column)))
         self._column = column
         self._missing_codes = {self._plain_key(code) for code in column.missing_codes}
+        self._answer_labels = self._find_answer_labels()
 
     def check_numeric(self) -> None:
         """Refuse, from the layout alone, to read numbers whose marks could mean two things."""
@@ -66,9 +71,10 @@ class Cells:
     @cached_property
     def numbers(self) -> Floats:
         """NaN where a cell holds no number. Yes and no are 1 and 0."""
-        if (numbers := self._plain_numbers) is not None:
+        if not self._answer_labels and (numbers := self._plain_numbers) is not None:
             return numbers
-        by_text = [key if isinstance(key, float) else _ANSWERS.get(key, math.nan) for key in self._keys]
+        keys = (self._answer_labels.get(key, key) for key in self._keys)
+        by_text = [key if isinstance(key, float) else _ANSWERS.get(key, math.nan) for key in keys]
         return self._by_row(np.array(by_text, float))
 
     def codes(self, values: Sequence[object]) -> Codes:
@@ -83,11 +89,13 @@ class Cells:
     def among(self, values: Sequence[object]) -> Mask:
         if (raw := self._column.raw).dtype.kind not in "biuf" or self._column.labels or self._missing_codes:
             return self._by_row(self._code_of_each_text(values) < len(values))
-        found = np.zeros(len(self._column), bool)
-        for key in self.keys_of(values):
-            if raw.dtype == bool:
-                found |= raw == bool(key) if key in (0, 1) else False
-            elif isinstance(key, float):
+        keys = self.keys_of(values)
+        if raw.dtype == bool:
+            yes, no = 1 in keys, 0 in keys
+            return np.full(len(raw), yes) if yes == no else raw if yes else ~raw
+        found = np.zeros(len(raw), bool)
+        for key in keys:
+            if isinstance(key, float):
                 found |= self.numbers == key
             elif not key:
                 found |= np.isnan(self.numbers)
@@ -95,13 +103,28 @@ class Cells:
 
     def keys_of(self, values: Iterable[object]) -> list[Key]:
         """Equal for values that differ only in letter case, spacing or the way that a number is written."""
-        return [self._plain_key(cell_text(value)) for value in values]
+        return [self._plain_key(self._text_of(value)) for value in values]
+
+    def _text_of(self, value: object) -> str:
+        """A value that is already a number has no thousands mark."""
+        text = cell_text(value)
+        return text.replace(".", ",") if self._decimal == "," and isinstance(value, float) else text
+
+    def _find_answer_labels(self) -> dict[Key, float]:
+        """What the codes mean in a yes/no column, such as 1 = No, 2 = Yes and 9 = Refused."""
+        words = {self._plain_key(code): label.casefold() for code, label in self._column.labels.items()}
+        codes = [code for code, word in words.items() if word in _WORDS and isinstance(code, float)]
+        # Codes further apart may be the ends of a scale.
+        if len(codes) != 2 or abs(codes[0] - codes[1]) != 1:
+            return {}
+        return {code: _ANSWERS.get(word, math.nan) for code, word in words.items()}
 
     def _plain_key(self, text: str) -> Key:
         text = unicodedata.normalize("NFKC", text).removesuffix(".")
         number = read_number(text, self._decimal or ".")
         if not math.isnan(number):
             return number
+        text = _MIDNIGHT.sub("", text)
         # Whether an empty cell arrives as None or as NaN depends on the other cells.
         return "" if text.casefold() in ("nan", "+nan", "-nan", "<na>", "nat") else value_key(text)
 
@@ -134,8 +157,15 @@ class Cells:
                 known.setdefault(key, code)
         codes = [known.get(key, len(values)) for key in self._keys]
         if labels := self._column.labels:
-            by_label = self.keys_of(labels.get(text, text) for text in self._texts[0])
-            codes = [known.get(key, code) for key, code in zip(by_label, codes, strict=True)]
+            # Yes is 1 elsewhere, but here 1 may be the code of No. So digits find codes, and words labels.
+            by_code = {key: code for key, code in known.items() if is_number(cell_text(values[code]))}
+            by_label = {key: code for key, code in known.items() if key not in by_code}
+            for place, text in enumerate(self._texts[0]):
+                if (label := labels.get(text, "")).casefold() in _WORDS:
+                    codes[place] = by_code.get(self._keys[place], len(values))
+                    codes[place] = by_label.get(self._plain_key(label), codes[place])
+                elif label:
+                    codes[place] = known.get(self._plain_key(label), codes[place])
         return np.array(codes, np.int32)
 
     @cached_property

@@ -1,6 +1,5 @@
 """Conditions that pick rows, such as `department=Sales` or `age>=40`."""
 
-import math
 import operator
 import re
 from collections.abc import Iterable, Mapping
@@ -11,7 +10,7 @@ from typing import Any
 from deniable_client import InvalidInput
 
 from ..files.cells import cell_text
-from .cells import Cells, Mask, read_number
+from .cells import Cells, Key, Mask
 from .private_table import PrivateTable
 
 # Texts, or each column's value or list of values. All must hold.
@@ -30,15 +29,16 @@ class Condition:
     def __post_init__(self) -> None:
         if self.sign in _ORDERS:
             self.cells.check_numeric()
-            if math.isnan(self._limit):
+            if not isinstance(self._limit, float):
                 raise InvalidInput(f'"{self}": {self.sign} needs a number after it')
 
     def __str__(self) -> str:
         return f"{self.cells.name}{self.sign}{' or '.join(map(cell_text, self.values))}"
 
     @property
-    def _limit(self) -> float:
-        return read_number(cell_text(self.values[0]), ".")
+    def _limit(self) -> Key:
+        """Read as a cell is, so that a number copied from the file means the same."""
+        return self.cells.keys_of(self.values)[0]
 
     def holds(self) -> Mask:
         if self.sign in _ORDERS:

@@ -1,7 +1,7 @@
 """Declared categories, bins and bounds. None is ever read from the rows."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from deniable_client import InvalidInput
 
 from ..files.cells import cell_text
+from ..intervals import Floats
 from .cells import Cells, Codes, Mask
 from .noise import Integers
 from .private_table import PrivateTable
@@ -101,25 +102,45 @@ class Axis:
     def codes(self, rows: Mask | None) -> Codes:
         if self.edges is None:
             return selected(self.cells.codes(self.labels), rows)
-        numbers = selected(self.cells.numbers, rows)
-        codes: Codes = np.searchsorted(self.edges[1:-1], numbers, "right").astype(np.int32)
-        codes[~((numbers >= self.edges[0]) & (numbers <= self.edges[-1]))] = len(self.labels)
+        by_place = np.array([len(self.labels), *range(len(self.labels) + 1)], np.int32)
+        codes: Codes = by_place[np.concatenate(list(_places(selected(self.cells.numbers, rows), self.edges)))]
         return codes
 
     def counts(self, rows: Mask | None) -> Integers:
         """How many rows have each code."""
         if self.edges is not None:
-            numbers = selected(self.cells.numbers, rows)
-            ends, count = (self.edges[0], self.edges[-1]), len(self.labels)
-            # numpy finds even bins by arithmetic, and others by sorting.
-            even = math.isfinite(ends[1] - ends[0]) and np.array_equal(
-                self.edges, np.linspace(*ends, count + 1)
-            )
-            inside = np.histogram(numbers, count if even else self.edges, ends if even else None)[0]
-            return np.append(inside, len(numbers) - inside.sum())
+            counts = np.zeros(len(self.edges) + 1, np.int64)
+            for places in _places(selected(self.cells.numbers, rows), self.edges):
+                counts += np.bincount(places, minlength=len(counts))
+            return np.append(counts[1:-1], counts[0] + counts[-1])
         if rows is None:
             return self.cells.counts(self.labels)
         return np.bincount(self.codes(rows), minlength=len(self.labels) + 1)
+
+
+def _places(numbers: Floats, edges: Sequence[float]) -> Iterator[NDArray[np.intp]]:
+    """Piece by piece, each number's bin counted from 1. The places before and after are for all others."""
+    low, high, length = edges[0], edges[-1], max(2**15, len(edges))
+    starts = np.array([*edges[:-1], math.nextafter(high, math.inf)])
+    density = (len(edges) - 1) / (high - low)
+
+    def nearest_edge(piece: Floats) -> NDArray[np.intp]:
+        piece = piece.clip(low, high)
+        piece -= low - 0.5 / density
+        piece *= density
+        piece[np.isnan(piece)] = 0
+        return piece.astype(np.intp)
+
+    # Arithmetic is quicker than a search. It never reorders numbers, so it is exact if it finds each edge.
+    even = max(-low, high, density) < MAX_BOUND and (nearest_edge(starts) == np.arange(len(edges))).all()
+    for start in range(0, len(numbers) or 1, length):
+        piece = numbers[start : start + length]
+        if even:
+            places = nearest_edge(piece)
+            places += piece >= starts.take(places)
+            yield places
+        else:
+            yield starts.searchsorted(piece, "right")
 
 
 def axes_of(table: PrivateTable, domain: Domain) -> list[Axis]:

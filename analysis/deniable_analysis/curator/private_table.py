@@ -6,7 +6,10 @@ from typing import Any, TypedDict, Unpack
 from deniable_client import InvalidInput
 
 from ..files import DataTable, TableSource, read_table
-from .cells import Cells
+from ..files.cells import cell_text, decimal_marks
+from .cells import Cells, read_number
+
+_SAMPLED_ROWS = 1000
 
 
 class CellReading(TypedDict, total=False):
@@ -29,7 +32,42 @@ def find_layout(path: TableSource, **reading: Unpack[Reading]) -> dict[str, Any]
         raise InvalidInput(
             f"{table.source} ends in a total or a note; delete it, so that each row is a person's"
         )
-    return {"file": table.layout, "columns": table.names, "missing": codes, "decimal": reading.get("decimal")}
+    layout: dict[str, Any] = {"file": table.layout, "columns": table.names, "missing": codes}
+    layout |= {"decimal": reading.get("decimal"), "encoding": reading.get("encoding")}
+    if _decimal_of(layout) == "." and not reading.get("decimal"):
+        _refuse_decimal_commas(table)
+    return layout
+
+
+def find_layout_again(
+    path: TableSource, old: Mapping[str, Any], **reading: Unpack[Reading]
+) -> dict[str, Any]:
+    """The codes for no answer outlast a new way of saving, and so does the mark under the same separator."""
+    reading["missing"] = reading.get("missing") or old.get("missing", ())
+    if old.get("decimal") and not reading.get("decimal"):
+        same = read_table(path, **reading).layout.get("separator") == old["file"].get("separator")
+        reading["decimal"] = old["decimal"] if same else None
+    return find_layout(path, **reading)
+
+
+def _decimal_of(layout: Mapping[str, Any]) -> str | None:
+    return layout["decimal"] or (None if layout["file"].get("separator") == ";" else ".")
+
+
+def _refuse_decimal_commas(table: DataTable) -> None:
+    """Taking the mark from the rows would let one of them scale the others by a thousand. So ask for it."""
+    for name in table.names:
+        if table.names.count(name) > 1:
+            continue
+        column = table[name]
+        texts = {cell_text(own) for own in column.raw[:_SAMPLED_ROWS] if isinstance(own, str | bytes)}
+        if "," in (decimal_marks(texts) or column.decimal_marks[1]):
+            for text in sorted(texts):
+                if abs(read_number(text, ",") - read_number(text, ".")) > 0:
+                    raise InvalidInput(
+                        f'{table.source}, column "{name}": "{text}" could have decimals or thousands; '
+                        'name the decimal mark with --decimal "," or --decimal "."'
+                    )
 
 
 class PrivateTable:
@@ -41,16 +79,18 @@ class PrivateTable:
     def read(
         cls, source: TableSource, layout: Mapping[str, Any], **reading: Unpack[CellReading]
     ) -> "PrivateTable":
-        decimal = reading.get("decimal") or layout["decimal"]
+        decimal = reading.get("decimal") or _decimal_of(layout)
         missing = reading.get("missing") or layout["missing"]
-        table = read_table(source, layout=layout["file"], missing=missing, decimal=decimal)
+        table = read_table(
+            source, layout=layout["file"], missing=missing, decimal=decimal, encoding=layout["encoding"]
+        )
         # Under another layout, a row of data could be taken for the names, and be shown in a message.
         if not set(layout["columns"]) <= set(table.names):
             raise InvalidInput(
                 f"{table.source} no longer has the columns or the layout that its ledger knows; "
                 "if it was saved another way, run `deniable curator reread`"
             )
-        return cls(table, decimal or (None if layout["file"].get("separator") == ";" else "."))
+        return cls(table, decimal)
 
     def __len__(self) -> int:
         return len(self._table)

@@ -1,7 +1,7 @@
 """The secret that an attack is after, and how much of it the attack recovered."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..curator.cells import Mask
 from ..curator.conditions import parse_where
 from ..curator.private_table import PrivateTable
 from ..files import DataTable, read_table
+from ..files.cells import value_key
 from ..text_table import Result, Row
 
 
@@ -57,14 +58,22 @@ class Finding(Result):
 
 def secret_of(table: DataTable, secret: str) -> tuple[str, Mask]:
     """The secret's column, and which rows have it. It is a yes/no column, or a condition on any column."""
-    if secret in table or not set(secret) & set("=<>"):
-        name, has_it = table[secret].name, table[secret].yes_no() == 1
+    # The table itself ignores punctuation in names, and would take q1=2 for the column q12.
+    if value_key(secret) in map(value_key, table.names) or not set(secret) & set("=<>"):
+        name = (column := table[secret]).name
+        try:
+            has_it = column.yes_no() == 1
+        except InvalidInput:
+            raise InvalidInput(
+                f'{table.source}: column "{name}" has values that are neither yes nor no; '
+                f'name the secret one, as in "{name}={column.categories().values[-1]}"'
+            ) from None
     else:
         (condition,) = parse_where(PrivateTable(table), secret)
-        name = condition.cells.name
-        if condition.sign[0] in "<>":
-            # Nothing is published here, so a cell that is no number can be named.
-            (condition,) = parse_where(PrivateTable(read_table({name: table[name].numbers()})), secret)
+        name = (column := table[condition.cells.name]).name
+        # Nothing is published here, so a cell that is no number can be named.
+        cells = read_table({name: column.numbers()}) if condition.sign[0] in "<>" else table
+        condition = replace(condition, cells=PrivateTable(cells, column.decimal_marks[0] or ".")[name])
         has_it = condition.holds()
     if has_it.all() or not has_it.any():
         who = "every row" if has_it.any() else "no row"

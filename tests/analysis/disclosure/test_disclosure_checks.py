@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from deniable_analysis.disclosure import differencing, membership, reconstruction
+from deniable_analysis.files import read_table
 from deniable_client import InvalidInput
 
 PEOPLE = {"id": np.arange(3000), "team": np.arange(3000) % 3, "ill": np.arange(3000) % 2 == 0}
@@ -21,6 +22,16 @@ def test_differencing_targets_only_those_who_are_singled_out():
     finding = differencing(table, "pay>5", "team", epsilon=1e6)
     assert (finding.targets, finding.exact, finding.protected) == (3, 1, 1)
     assert finding.guessing == pytest.approx(2 / 3)
+
+
+def test_a_condition_is_not_taken_for_a_column_of_like_name():
+    table = {"id": [1, 2, 3, 4], "q1": [1, 2, 2, 1], "q12": [1, 1, 1, 0]}
+    assert differencing(table, "q1=2", "id").guessing == 0.5
+
+
+def test_a_secrets_number_is_read_with_the_files_decimal_mark():
+    table = read_table({"id": [1, 2, 3, 4], "pay": ["40.000", "45.000", "60.000", "70.000"]}, decimal=",")
+    assert differencing(table, "pay>50.000", "id").guessing == 0.5
 
 
 def test_reconstruction_recovers_a_column_from_exact_counts_and_keeps_to_the_bound_on_protected_ones():
@@ -49,7 +60,7 @@ def test_many_exact_means_give_away_who_was_in_a_study():
         (lambda: differencing(PEOPLE, "ill", ["team"]), "single out nobody"),
         (lambda: differencing(PEOPLE, "ill", ["ill"]), "leave the secret's out"),
         (lambda: differencing(PEOPLE, "team=7", ["id"]), "no row has the secret"),
-        (lambda: differencing(PEOPLE, "team", ["id"]), "neither yes nor no"),
+        (lambda: differencing(PEOPLE, "team", ["id"]), 'neither yes nor no.*"team=2"'),
         (lambda: reconstruction(PEOPLE, "il"), 'did you mean "ill"'),
         (lambda: reconstruction(PEOPLE, "ill", targets=3000), "targets must be"),
         (lambda: reconstruction({"pay": [1, "much"]}, "pay>0"), "row 2"),

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from deniable_analysis.curator import Curator, Ledger, ledger_path
-from deniable_analysis.curator.private_table import find_layout
+from deniable_analysis.curator.private_table import find_layout_again
 from deniable_analysis.text_table import printable
 
 from ..output import json_option, note, print_json, print_rows
@@ -33,7 +33,7 @@ def init(data: str, as_json: bool, **options: Any) -> None:
 def reread(data: str, as_json: bool, **reading: Any) -> None:
     """Fix the layout again, after the table was saved another way."""
     ledger = Ledger(ledger_path(data))
-    ledger.replace_layout(find_layout(data, **reading))
+    ledger.replace_layout(find_layout_again(data, ledger.layout, **reading))
     _describe(ledger, as_json)
 
 
