@@ -49,8 +49,12 @@ def prevalence(
 
 def groups_of(study: Study, by: str) -> Categories:
     groups = study.categories(by)
-    if not 0 < len(groups.values) <= MAX_GROUPS:
-        raise InvalidInput(f'"{by}" has {len(groups.values):,} values; groups take 1 to {MAX_GROUPS:,}')
+    if not groups.values:
+        raise InvalidInput(f'column "{by}" is empty, so it makes no groups')
+    if len(groups.values) > MAX_GROUPS:
+        raise InvalidInput(
+            f'column "{by}" has {len(groups.values):,} values; the most is {MAX_GROUPS:,} groups'
+        )
     return groups
 
 

@@ -79,7 +79,8 @@ class Formula:
 
     @property
     def terms(self) -> list[str]:
-        return [self._readable(name) for name in self._spec.column_names]
+        # Numbers are read as floats, but the level of C(year) should not read 2027.0.
+        return [self._readable(name).replace(".0]", "]") for name in self._spec.column_names]
 
     def matrix(self, frame: "pd.DataFrame") -> Floats:
         """A row for each term and a column for each row of the table."""

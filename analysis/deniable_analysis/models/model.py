@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 MAX_COEFFICIENTS = 1000
 MAX_NUMBERS = 2**28
+_FEW_SPELLINGS = 20
 _SPACING = 12
 _PLAUSIBLE = 5
 
@@ -120,7 +121,7 @@ class Model:
         ]
 
     def start(self) -> Floats:
-        """Zeros or, with many rows, the fit of evenly spaced batches of them, which saves most full passes."""
+        """Zeros or, with many rows, the fit of a few evenly spaced batches, which saves full passes."""
         zeros = np.zeros(self.size)
         if len(self.batches) > _SPACING // 2:
             with suppress(NoFit):
@@ -213,10 +214,13 @@ def _with_outcome(study: Study, name: str, linear: bool) -> tuple[Study, Floats 
     if name in study.variables or not isinstance(study.data, DataTable):
         return study, None
     column = study.data[name]
-    if len(column.texts()[0]) <= 20 and {value_key(value) for value in column.categories().values} <= {
-        *YES_WORDS,
-        *NO_WORDS,
-    }:
+    few = column.categories().values if len(column.texts()[0]) <= _FEW_SPELLINGS else ()
+    if few and set(map(value_key, few)) <= {*YES_WORDS, *NO_WORDS}:
         direct = Responses.read(study.data, name, "direct", None, None)
         return Study(study.data, {**study.responses, name: direct}, study.sample), None
+    if linear and column.is_numeric and len(few) == 2:
+        raise InvalidInput(
+            f'"{name}" has the values {" and ".join(few)}; '
+            f"say which one to predict, as in {name}[{few[0]}] ~ ..."
+        )
     return study, column.numbers() if linear and column.is_numeric else None

@@ -21,7 +21,7 @@ from ..variable_estimates import rows_of
 from .formula import column_name
 from .likelihood import Rows
 from .model import Model
-from .newton import NoFit, maximise
+from .newton import NoFit, highest_peak
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +57,7 @@ class Fit(Result):
     def __init__(self, model: Model, formula: str, kind: str, confidence: float) -> None:
         self._model, self.formula, self.confidence = model, formula, confidence
         self.n, self.std_error_kind, sample = model.tally.n, STD_ERRORS[kind], model.tally.sample
-        self._scaled, point = maximise(model.evaluate, model.start(), model.describe)
+        self._scaled, point = highest_peak(model.evaluate, model.start(), model.describe)
         information = model.outer_product(self._scaled) if kind == "outer" else -point.hessian
         if np.linalg.matrix_rank(information, hermitian=True) < model.size:
             raise NoFit(f"the {self.std_error_kind} is singular here; use other standard errors")

@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from deniable_analysis import ReportTable, crosstab, estimate, read_study, share
+from deniable_analysis.estimates import Table
 from deniable_analysis.inference import cells
 from deniable_client import InvalidInput
 from known_truth import assert_calibrated, assert_guaranteed, assert_near_nominal, column, reports_of, respond
@@ -28,20 +29,10 @@ def tables(survey, shares, n, count, seed=0):
         yield crosstab(reports_of(survey, {"a": a == 0, "b": b + 1, "c": b == 0}, rng), "a", "b")
 
 
-class Kept:
-    """A result's rows, computed once."""
-
-    def __init__(self, result):
-        self._rows = result.rows()
-
-    def rows(self):
-        return self._rows
-
-
 @pytest.mark.parametrize("design", DESIGNS)
 def test_cells_conditional_shares_and_correlation_are_right_in_every_design(design):
     found = list(tables(DESIGNS[design], LINKED, 1500, 150))
-    joint, conditional = [Kept(own) for own in found], [own.conditional() for own in found]
+    joint, conditional = [Table(own.rows()) for own in found], [own.conditional() for own in found]
     for results, truth in ((joint, LINKED), (conditional, LINKED / LINKED.sum(axis=1, keepdims=True))):
         assert_calibrated(results, truth.ravel())
         assert_guaranteed(results, truth.ravel())
@@ -56,7 +47,7 @@ def test_cells_conditional_shares_and_correlation_are_right_in_every_design(desi
 def test_intervals_hold_with_few_reports_and_empty_cells(design):
     truth = np.eye(6)[2]
     found = [own for own in tables(DESIGNS[design], truth, 10, 80) if own.n]
-    assert_guaranteed([Kept(own) for own in found], truth)
+    assert_guaranteed([Table(own.rows()) for own in found], truth)
     # Nobody has the answer "no", so only shares within "yes" have a true value.
     given_yes = np.array(
         [

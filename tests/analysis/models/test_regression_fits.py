@@ -26,7 +26,7 @@ def people(n, seed=0):
         name: respond(DESIGNS[name], truth, rng) for name, truth in {"y": y, "z": z, "kind": kind}.items()
     }
     score = 50 + 4 * z - 2 * x + 3 * rng.normal(size=n)
-    return pd.DataFrame({**said, "x": x, "site": site, "score": score, "plain": y})
+    return pd.DataFrame({**said, "x": x, "site": site, "score": score, "plain": y, "code": 2 - y})
 
 
 @pytest.fixture(scope="module")
@@ -144,6 +144,7 @@ def test_any_column_name_works_and_a_caret_is_a_power():
         "y ~ e + east + square",
     )
     assert fit.coefficients == pytest.approx(plain.coefficients)
+    assert regress(study, "`Did you? (yes/no)` ~ C(I % 2)").terms[1] == "C(I % 2)[T.1]"
     assert (fit.terms[1], fit.terms[3]) == ("np.exp(cov.x / 4)", "I(I ** 2)")
     assert regress(read_study(data[["y", "x", "site"]], {"y": "two-coin"}), "y ~ .").terms == [
         "Intercept",
@@ -175,6 +176,45 @@ def test_separation_is_reported_and_never_returned(yeses, size):
         regress(read_study(data, {"y": "two-coin"}), "y ~ site")
 
 
+@pytest.mark.parametrize("seed", [54, 77, 187])
+def test_the_highest_of_several_peaks_is_found(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.lognormal(size=150)
+    y = (rng.random(150) < expit(1 - 2 * x)) ^ (rng.random(150) < 0.25)
+    grid = np.mgrid[-6:6:0.2, -9:3:0.2].reshape(2, -1)
+    heights = np.log(0.25 + expit((grid[0, :, None] + grid[1, :, None] * x) * (2 * y - 1)) / 2).sum(axis=1)
+    study = read_study({"y": y, "x": x}, {"y": "two-coin"})
+    model = Model(study, "y ~ x")
+    nearest = newton.maximise(model.evaluate, model.start(), model.describe)[1]
+    assert nearest.log_likelihood + 1 < heights.max() <= regress(study, "y ~ x").log_likelihood
+
+
+def test_a_peak_is_refused_only_beside_a_clearly_higher_slope():
+    def climb(height):
+        def evaluate(at):
+            (b,) = at
+            peak, slope = np.exp(-(b**2)), expit(3 * (b - 4))
+            rise = 3 * height * slope * (1 - slope)
+            curvature = (4 * b**2 - 2) * peak + 3 * rise * (1 - 2 * slope)
+            return newton.Point(
+                peak + height * slope, np.array([rise - 2 * b * peak]), np.array([[curvature]])
+            )
+
+        return newton.highest_peak(evaluate, np.zeros(1), str)[0]
+
+    assert climb(2) == pytest.approx([0], abs=1e-3)
+    with pytest.raises(NoFit, match="separation"):
+        climb(4)
+
+
+def test_a_large_sorted_table_gives_the_fit_of_a_shuffled_one():
+    data = people(80_000)
+    fits = [
+        regress(read_study(own, DESIGNS), "y ~ x + site") for own in (data, data.sort_values(["site", "y"]))
+    ]
+    assert fits[0].coefficients == pytest.approx(fits[1].coefficients)
+
+
 def test_a_share_just_inside_the_range_is_still_fitted():
     fit = regress(read_study(np.arange(10_000) < 2501, "two-coin"), "response ~ 1")
     assert fit.coefficients == pytest.approx([logit(0.0002)])
@@ -203,6 +243,7 @@ def test_a_fit_that_runs_out_of_steps_is_reported(study, monkeypatch):
         ("y ~ C(x)", "more than 500 terms"),
         ("y ~ frobnicate(x)", "frobnicate"),
         ("kind[d] ~ x", 'no value "d"'),
+        ("code ~ z", r"as in code\[1\]"),
         ("score ~ x", "nothing in this formula is randomized"),
     ],
 )
