@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from .errors import InvalidDesign, InvalidInput, Refused, Unreachable
+from .errors import InvalidDesign, InvalidInput, Refused, Unreachable, changed_design
 from .questions import Question
 from .report import Report
 from .survey import Survey
@@ -54,43 +54,45 @@ class Client:
 
     def survey(self, survey_id: str) -> Survey:
         """The checked design: from the collector or, while offline, as this device last saw it."""
-        kept = self._ledger.design(survey_id)
-        try:
-            text = self._collector.get(self._collector.survey_path(survey_id), patient=kept is None)
-        except Unreachable:
-            if kept is None:
-                raise
-            return Survey.from_json(kept)
-        survey = Survey.from_json(text)
-        if survey.id != survey_id:
-            raise InvalidDesign(f'asked for survey "{survey_id}" and got "{survey.id}"')
-        if survey.to_json() != kept:
+        survey, kept = self._fetch(survey_id)
+        if kept is not None and survey.to_json() != kept:
             self._ledger.keep_design(survey)
         return survey
 
-    def questions(self, survey_id: str, *, invitation: str | None = None) -> list[Question]:
+    def questions(self, survey: str | Survey, *, invitation: str | None = None) -> list[Question]:
         """What to ask on this device. A sample of questions is drawn once and kept."""
-        survey = self.survey(survey_id)
-        seat = _seat(invitation) if survey.access == "invitation" else ""
-        return list(survey.questions_on(self._ledger.form_to_ask(survey, seat)))
+        design = survey if isinstance(survey, Survey) else self.survey(survey)
+        seat = _seat(invitation) if design.access == "invitation" else ""
+        return list(design.questions_on(self._ledger.form_to_ask(design, seat)))
 
     def submit(
         self,
-        survey_id: str,
+        survey: str | Survey,
         answers: Mapping[str, object],
         *,
         invitation: str | None = None,
         group: str | None = None,
     ) -> Receipt:
-        """Randomize the answers, save the report and send it. A repeat sends that same report or nothing."""
-        draw, is_new = self._ledger.saved_draw(survey_id, _seat(invitation)), False
-        if draw is None:
-            draw, is_new = self._draw(self.survey(survey_id), answers, invitation, group)
+        """Randomize the answers, save the report and send it. A repeat sends that same report or nothing.
+
+        `survey` is an id, or a design to use without asking the collector for it.
+        """
+        seat = _seat(invitation)
+        draw, is_new = (
+            self._ledger.saved_draw(survey.id if isinstance(survey, Survey) else survey, seat),
+            False,
+        )
+        # Without an invitation, another invitee's draw must not pass for this person's.
+        if draw is None or (draw.seat and not seat):
+            draw, is_new = self._draw(survey, answers, invitation, group)
         if not draw.is_delivered:
             try:
                 self._send(draw)
             except Unreachable:
                 return Receipt("queued", draw.report, draw.epsilon)
+            except Refused:
+                self._ledger.mark_refused(draw)
+                raise
             self.flush()
         return Receipt("sent" if is_new else "already_submitted", draw.report, draw.epsilon)
 
@@ -99,9 +101,13 @@ class Client:
         delivered = 0
         with suppress(Unreachable):
             for draw in self._ledger.waiting():
-                with suppress(Refused):
+                try:
                     self._send(draw)
                     delivered += 1
+                except Refused as refusal:
+                    # A gateway's refusal has no code, and must not cost a whole backlog.
+                    if refusal.code:
+                        self._ledger.mark_refused(draw)
         return delivered
 
     def waiting(self) -> int:
@@ -116,27 +122,42 @@ class Client:
         """Hand the device to a different person: a new budget and new draws. Waiting reports are kept."""
         self._ledger.start_afresh()
 
+    def _fetch(self, survey_id: str) -> tuple[Survey, str | None]:
+        """The design, and the text of any that this device saw before. The first one seen is kept."""
+        kept = self._ledger.design(survey_id)
+        try:
+            text = self._collector.get(self._collector.survey_path(survey_id), patient=kept is None)
+        except Unreachable:
+            if kept is None:
+                raise
+            return Survey.from_json(kept), kept
+        survey = Survey.from_json(text)
+        if survey.id != survey_id:
+            raise InvalidDesign(f'asked for survey "{survey_id}" and got "{survey.id}"')
+        if kept is None:
+            self._ledger.keep_design(survey)
+        return survey, kept
+
     def _draw(
-        self, survey: Survey, answers: Mapping[str, object], invitation: str | None, group: str | None
+        self, survey: str | Survey, answers: Mapping[str, object], invitation: str | None, group: str | None
     ) -> "tuple[Draw, bool]":
-        if survey.access != "invitation":
+        design, kept = (survey, None) if isinstance(survey, Survey) else self._fetch(survey)
+        if design.access != "invitation":
             invitation = None
         elif invitation is None:
-            raise InvalidInput(f'survey "{survey.id}" needs an invitation')
-        return self._ledger.draw_once(
-            survey,
-            _seat(invitation),
-            self.budget,
-            (self._collector.survey_path(survey.id) + "/reports", invitation),
-            lambda form: survey.randomize(answers, form=form, group=group),
-        )
+            raise InvalidInput(f'survey "{design.id}" needs an invitation')
+
+        def randomize(form: int | None) -> Report:
+            # A collector could swap in a design that only some answers fit, and watch who fails.
+            if kept not in (None, design.to_json()):
+                raise changed_design(design.id)
+            return design.randomize(answers, form=form, group=group)
+
+        destination = self._collector.survey_path(design.id) + "/reports", invitation
+        return self._ledger.draw_once(design, _seat(invitation), self.budget, destination, randomize)
 
     def _send(self, draw: "Draw") -> None:
-        try:
-            self._collector.post(draw.path, draw.report.to_json(), draw.invitation)
-        except Refused:
-            self._ledger.mark_refused(draw)
-            raise
+        self._collector.post(draw.path, draw.report.to_json(), draw.invitation)
         self._ledger.mark_delivered(draw)
 
 

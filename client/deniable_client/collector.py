@@ -3,7 +3,7 @@
 import json
 import random
 import time
-from http.client import HTTPException
+from http.client import HTTPException, IncompleteRead
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote, urlsplit
@@ -79,23 +79,27 @@ class Collector:
         with response:
             status: int = response.status
             body: bytes = response.read(MAX_DESIGN_BYTES + 1)
+            # A read with a limit does not notice a dropped connection by itself.
+            if response.length and len(body) <= MAX_DESIGN_BYTES:
+                raise IncompleteRead(body, response.length)
         # A Wi-Fi sign-in page or a proxy's error page is no word from the collector.
         is_json = response.headers.get_content_type() == "application/json"
         # A closed survey's design stays public, but drawing for it would spend the budget on nothing.
         if response.headers.get("Deniable-State") == "closed":
-            raise Refused("the survey is closed", 409)
+            raise Refused("the survey is closed", 409, "survey_closed")
         if is_json and 200 <= status < 300:
             return body
         if is_json and 400 <= status < 500 and status not in (408, 429):
-            raise Refused(_message(body, status), status)
+            raise _refusal(body, status)
         if (seconds := response.headers.get("Retry-After", "")).isdecimal():
             self._paused_until = time.monotonic() + min(float(seconds), LONGEST_PAUSE_SECONDS)
         moved = response.headers.get("Location")
         raise OSError(f"HTTP {status}" + (f", moved to {moved}" if moved else ", not JSON" * (not is_json)))
 
 
-def _message(body: bytes, status: int) -> str:
+def _refusal(body: bytes, status: int) -> Refused:
     try:
-        return str(json.loads(body)["message"])
+        fields = json.loads(body)
+        return Refused(str(fields["message"]), status, fields.get("error"))
     except (ValueError, LookupError, TypeError, RecursionError):
-        return f"the collector refused with HTTP {status}"
+        return Refused(f"the collector refused with HTTP {status}", status)

@@ -32,6 +32,10 @@ class Unreachable(DeniableError):
 class Refused(DeniableError):
     """The collector turned a request down, for example because the survey is closed."""
 
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: str, status: int, code: str | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.code = status, code
+
+
+def changed_design(survey_id: str) -> InvalidDesign:
+    return InvalidDesign(f'survey "{survey_id}" has changed since its questions were asked; ask them again')

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .errors import BudgetExceeded, DeniableError, InvalidDesign
+from .errors import BudgetExceeded, DeniableError, changed_design
 from .report import Report
 from .survey import EPSILON_TOLERANCE, Survey
 
@@ -30,7 +30,7 @@ _SCHEMA = (
     "CREATE INDEX draws_by_survey ON draws (origin, survey)",
     f"PRAGMA user_version = {FORMAT}",
 )
-_SELECT_DRAWS = "SELECT number, path, report, invitation, epsilon, state FROM draws WHERE origin = ?"
+_SELECT_DRAWS = "SELECT number, path, report, invitation, epsilon, state, seat FROM draws WHERE origin = ?"
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Draw:
     invitation: str | None
     epsilon: float
     state: str
+    seat: str
 
     @property
     def is_delivered(self) -> bool:
@@ -81,6 +82,9 @@ class Ledger:
     def keep_design(self, survey: Survey) -> None:
         with self._transaction() as db:
             db.execute("REPLACE INTO designs VALUES (?, ?, ?)", (self._origin, survey.id, survey.to_json()))
+            # A digest is only the collector's word, so an unchanged one does not keep the old forms.
+            query = "UPDATE forms SET digest = NULL WHERE origin = ? AND survey = ?"
+            db.execute(query, (self._origin, survey.id))
 
     def spent(self) -> float:
         with self._transaction() as db:
@@ -120,12 +124,13 @@ class Ledger:
                 )
             kept = self._kept_form(db, survey, seat)
             if kept and kept[0] != survey.digest:
-                raise InvalidDesign(f'survey "{survey.id}" has changed since its questions were asked')
+                raise changed_design(survey.id)
             report = randomize(kept[1] if kept else None)
             path, invitation = destination
             row = (self._origin, survey.id, seat, path, report.to_json(), invitation, survey.epsilon_total)
             number = db.execute(f"INSERT INTO draws VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, '{WAITING}', 1)", row)
-            return Draw(number.lastrowid or 0, path, report, invitation, survey.epsilon_total, WAITING), True
+            draw = Draw(number.lastrowid or 0, path, report, invitation, survey.epsilon_total, WAITING, seat)
+            return draw, True
 
     def waiting(self) -> list[Draw]:
         with self._transaction() as db:
@@ -158,7 +163,7 @@ class Ledger:
         query = f"{_SELECT_DRAWS} AND survey = ? AND is_own AND (seat IN (?, '') OR ? = '')"
         return next(iter(_draws(db.execute(query, (self._origin, survey_id, seat, seat)))), None)
 
-    def _kept_form(self, db: sqlite3.Connection, survey: Survey, seat: str) -> tuple[str, int] | None:
+    def _kept_form(self, db: sqlite3.Connection, survey: Survey, seat: str) -> tuple[str | None, int] | None:
         """The digest and form that were asked. An app may have asked before it had the invitation."""
         query = "SELECT digest, form FROM forms WHERE origin = ? AND survey = ? AND seat IN (?, '')"
         return next(db.execute(f"{query} ORDER BY seat DESC", (self._origin, survey.id, seat)), None)

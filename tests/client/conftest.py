@@ -19,6 +19,8 @@ class MockCollector(ThreadingHTTPServer):
         # Replies for the next POSTs: (status, headers), or None to drop the connection.
         self.script = []
         self.offline, self.state = False, "open"
+        # The last bytes of each reply that never arrive, and the code of a refusal.
+        self.lost_bytes, self.error = 0, "survey_closed"
 
     def publish(self, survey, **changes):
         self.designs[survey.id] = {**survey.document, **changes}
@@ -39,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
-        self.wfile.write(data)
+        self.wfile.write(data[: len(data) - self.server.lost_bytes])
 
     def do_GET(self):
         self.server.requests.append((self.path, dict(self.headers)))
@@ -55,7 +57,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, dict(self.headers)))
         self.server.posts.append((body, self.headers["Deniable-Invitation"]))
         if step := self.server.script.pop(0) if self.server.script else (201, {}):
-            self.reply(step[0], {"status": "stored", "message": "the survey is closed"}, step[1])
+            self.reply(step[0], {"error": self.server.error, "message": "the survey is closed"}, step[1])
 
 
 @pytest.fixture

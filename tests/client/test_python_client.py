@@ -157,6 +157,57 @@ def test_a_design_that_changed_after_the_questions_were_asked_is_refused(connect
         connect().submit("campus", YES)
 
 
+@pytest.mark.parametrize("cheated", [True, False])
+@pytest.mark.parametrize("look", ["questions", "survey"])
+def test_a_design_swapped_under_its_digest_fails_alike_for_every_answer(connect, collector, look, cheated):
+    getattr(connect(), look)("campus")
+    trap = make_survey(question("cheated"), question("how", applies_if={"cheated": "yes"}))
+    collector.publish(trap, digest=make_survey().digest)
+    for _ in range(2):
+        with pytest.raises(InvalidDesign, match="has changed"):
+            connect().submit("campus", {"cheated": cheated})
+    assert collector.posts == []
+    connect().questions("campus")
+    assert connect().submit("campus", {"cheated": cheated, "how": True}).status == "sent"
+
+
+def test_a_look_at_a_swapped_design_does_not_stand_for_asking_its_questions(connect, collector):
+    connect().questions("campus")
+    collector.publish(make_survey(question("cheated", epsilon=9)), digest=make_survey().digest)
+    connect().survey("campus")
+    with pytest.raises(InvalidDesign, match="has changed"):
+        connect().submit("campus", YES)
+
+
+def test_a_design_that_the_app_bundles_is_never_fetched(connect, collector):
+    bundled = make_survey()
+    assert [own.id for own in connect().questions(bundled)] == ["cheated"]
+    assert connect().submit(bundled, YES).status == "sent"
+    assert [path for path, _ in collector.requests] == ["/api/v1/surveys/campus/reports"]
+
+
+def test_a_design_that_is_cut_off_counts_as_a_lost_connection(connect, collector):
+    connect().questions("campus")
+    collector.lost_bytes = 5
+    assert connect().submit("campus", YES).status == "queued"
+
+
+@pytest.mark.parametrize(("code", "left"), [(None, 1), ("survey_closed", 0)])
+def test_only_the_collectors_own_refusal_ends_a_wait(connect, collector, code, left):
+    collector.script, collector.error = [None] * 4 + [(403, {})], code
+    connect().submit("campus", YES)
+    assert (connect().flush(), connect().waiting(), connect().flush()) == (0, left, left)
+
+
+def test_a_missing_invitation_does_not_get_another_invitees_receipt(connect, collector):
+    collector.publish(make_survey(access="invitation"))
+    connect().submit("campus", YES, invitation="first")
+    with pytest.raises(InvalidInput, match="needs an invitation"):
+        connect().submit("campus", YES)
+    collector.publish(make_survey())
+    assert connect().submit("campus", YES).status == "already_submitted"
+
+
 def test_invitations_count_only_where_the_survey_needs_them(connect, collector):
     collector.publish(make_survey(id="invited", access="invitation"))
     for survey, second in [("campus", "already_submitted"), ("invited", "sent")]:

@@ -3,7 +3,7 @@
 import { backOff, Collector } from "./collector.js";
 import { InvalidDesign, InvalidInput, Refused, Unreachable } from "./errors.js";
 import { fileStorage } from "./file-storage.js";
-import { Ledger, seatOf } from "./ledger.js";
+import { changedDesign, Ledger, seatOf } from "./ledger.js";
 import { Report } from "./report.js";
 import { browserStorage, itemStorage } from "./storage.js";
 import { Survey } from "./survey.js";
@@ -20,6 +20,13 @@ import { Survey } from "./survey.js";
  * @property {number} [timeout] Seconds to wait for one request.
  * @property {number} [retries] Further tries before a report is left to wait.
  * @property {typeof fetch} [fetch]
+ */
+
+/**
+ * @typedef {object} SubmitOptions
+ * @property {string} [invitation]
+ * @property {string} [group]
+ * @property {number} [_form] Not public: the form on show, since another tab may have replaced the kept one.
  */
 
 /**
@@ -56,16 +63,29 @@ export class Client {
    * @param {string} surveyId
    */
   async survey(surveyId) {
+    const { design, newText } = await this.#fetchDesign(surveyId);
+    if (newText) {
+      await this._ledger.outdateForms(surveyId);
+      await this._ledger.design(surveyId, newText);
+    }
+    return design;
+  }
+
+  /**
+   * The design, and its text if this device saw another before. The first one seen is kept.
+   * @param {string} surveyId @returns {Promise<{ design: Survey, newText?: string }>}
+   */
+  async #fetchDesign(surveyId) {
     const kept = await this._ledger.design(surveyId);
     const text = await this.#collector.call(this.#collector.surveyPath(surveyId), !kept).catch((error) => {
       if (kept && error instanceof Unreachable) return kept;
       throw error;
     });
-    const survey = Survey.fromJSON(text);
-    if (survey.id !== surveyId)
-      throw new InvalidDesign(`asked for survey "${surveyId}" and got "${survey.id}"`);
-    if (text !== kept) await this._ledger.design(surveyId, text);
-    return survey;
+    const design = Survey.fromJSON(text);
+    if (design.id !== surveyId)
+      throw new InvalidDesign(`asked for survey "${surveyId}" and got "${design.id}"`);
+    if (!kept) await this._ledger.design(surveyId, text);
+    return { design, newText: kept && text !== kept ? text : undefined };
   }
 
   /**
@@ -82,16 +102,16 @@ export class Client {
   /**
    * Randomize the answers, save the report and send it. A repeat sends that same report or nothing.
    * @param {string | Survey} survey @param {Answers} answers
-   * @param {{ invitation?: string, group?: string }} [options] @returns {Promise<Receipt>}
+   * @param {SubmitOptions} [options] @returns {Promise<Receipt>}
    */
-  async submit(survey, answers, { invitation, group } = {}) {
-    const saved = await this._ledger.savedDraw(
-      survey instanceof Survey ? survey.id : survey,
-      seatOf(invitation),
-    );
-    const { draw, isNew } = saved
-      ? { draw: saved, isNew: false }
-      : await this.#draw(survey, answers, invitation, group);
+  async submit(survey, answers, options = {}) {
+    const seat = seatOf(options.invitation);
+    const saved = await this._ledger.savedDraw(survey instanceof Survey ? survey.id : survey, seat);
+    // Without an invitation, another invitee's draw must not pass for this person's.
+    const { draw, isNew } =
+      saved && (seat || !saved.seat)
+        ? { draw: saved, isNew: false }
+        : await this.#draw(survey, answers, options);
     const receipt = { report: new Report(draw.report), epsilon: draw.epsilon };
     if (draw.state !== "delivered") {
       if (!(await this.#send(draw, true))) return { status: "queued", ...receipt };
@@ -132,12 +152,10 @@ export class Client {
     return this._ledger.startAfresh();
   }
 
-  /**
-   * @param {string | Survey} survey @param {Answers} answers
-   * @param {string | undefined} token @param {string | undefined} group
-   */
-  async #draw(survey, answers, token, group) {
-    const design = survey instanceof Survey ? survey : await this.survey(survey);
+  /** @param {string | Survey} survey @param {Answers} answers @param {SubmitOptions} options */
+  async #draw(survey, answers, { invitation: token, group, _form }) {
+    const { design, newText } =
+      survey instanceof Survey ? { design: survey } : await this.#fetchDesign(survey);
     const invitation = design.access === "invitation" ? token : undefined;
     if (design.access === "invitation" && !token)
       throw new InvalidInput(`survey "${design.id}" needs an invitation`);
@@ -146,9 +164,11 @@ export class Client {
       path: `${this.#collector.surveyPath(design.id)}/reports`,
       invitation,
     };
-    return this._ledger.drawOnce(design, destination, this.budget, (form) =>
-      design.randomize(answers, { form, group }),
-    );
+    return this._ledger.drawOnce(design, destination, this.budget, (form) => {
+      // A collector could swap in a design that only some answers fit, and watch who fails.
+      if (newText) throw changedDesign(design.id);
+      return design.randomize(answers, { form: _form ?? form, group });
+    });
   }
 
   /** Whether the report arrived. If not, it is tried again later. @param {Draw} draw @param {boolean} isPatient */
@@ -161,7 +181,8 @@ export class Client {
     try {
       await this.#collector.call(path, isPatient, { method: "POST", headers, body: JSON.stringify(report) });
     } catch (error) {
-      if (error instanceof Refused) {
+      // A gateway's refusal has no code, and must not cost a whole backlog.
+      if (error instanceof Refused && (isPatient || error.code)) {
         await this._ledger.mark(draw, { state: "refused", refusal: error.code });
         throw error;
       }

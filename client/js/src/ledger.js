@@ -23,7 +23,7 @@ import { EPSILON_TOLERANCE } from "./survey.js";
  * @property {boolean} isOwn False once the device has gone to a different person.
  */
 
-/** @typedef {{ survey: string, seat: string, digest: string, form: number }} KeptForm */
+/** @typedef {{ survey: string, seat: string, digest?: string, form: number }} KeptForm */
 /** @typedef {{ format: number, draws: Draw[], forms: KeptForm[], kiosks: string[] }} LedgerState */
 
 const LEDGER_FORMAT = 1;
@@ -89,6 +89,13 @@ export class Ledger {
     return text;
   }
 
+  /** A digest is only the collector's word, so an unchanged one keeps no form of an old design. @param {string} surveyId */
+  outdateForms(surveyId) {
+    return this.#transaction(({ forms }) => {
+      for (const kept of forms) if (kept.survey === surveyId) delete kept.digest;
+    });
+  }
+
   spent() {
     return this.#transaction(spentIn);
   }
@@ -132,9 +139,7 @@ export class Ledger {
         );
       }
       const kept = formIn(state, id, destination.seat);
-      if (kept && kept.digest !== digest) {
-        throw new InvalidDesign(`survey "${id}" has changed since its questions were asked`);
-      }
+      if (kept && kept.digest !== digest) throw changedDesign(id);
       const report = randomize(kept?.form).toJSON();
       /** @type {Draw} */
       const draw = { survey: id, ...destination, report, epsilon, state: "waiting", isOwn: true };
@@ -152,12 +157,14 @@ export class Ledger {
     });
   }
 
-  startAfresh() {
+  /** @param {string} [surveyId] The one survey to forget, if not all. */
+  startAfresh(surveyId) {
+    const stays = (/** @type {Draw | KeptForm} */ { survey }) => survey !== (surveyId ?? survey);
     return this.#transaction((state) => {
-      state.forms = [];
+      state.forms = state.forms.filter(stays);
       state.draws = state.draws
-        .filter((draw) => draw.state === "waiting")
-        .map((draw) => ({ ...draw, isOwn: false }));
+        .filter((draw) => stays(draw) || draw.state === "waiting")
+        .map((draw) => (stays(draw) ? draw : { ...draw, isOwn: false }));
     });
   }
 
@@ -173,6 +180,10 @@ export class Ledger {
     });
   }
 }
+
+/** @param {string} surveyId */
+export const changedDesign = (surveyId) =>
+  new InvalidDesign(`survey "${surveyId}" has changed since its questions were asked; ask them again`);
 
 /** @param {number} spent @param {Survey} survey @param {number} budget */
 export const passesBudget = (spent, survey, budget) =>

@@ -94,6 +94,7 @@ test("each invitation has its own draw, and opening the survey to all wins no ot
   const statuses = [];
   for (const invitation of ["ann", "bob", "ann"])
     statuses.push((await client.submit("campus", YES, { invitation })).status);
+  await assert.rejects(client.submit("campus", YES), /needs an invitation/);
   collector.designs = [design("two coins")];
   statuses.push((await client.submit("campus", YES, { invitation: "cat" })).status);
   assert.deepEqual(statuses, ["sent", "sent", "already_submitted", "already_submitted"]);
@@ -116,6 +117,35 @@ test("the form is drawn once and kept, and answers to an older design are not ra
   collector.designs = [design("every mechanism")];
   const { report } = await collector.client().submit("campus", answers, { group: "north" });
   assert.equal(parseInt(report.bits[0], 16) >> 3, "faculty" in answers ? 0 : 1);
+});
+
+test("a design swapped under its digest fails alike for every answer", async (t) => {
+  const honest = design("two coins");
+  const followUp = { id: "how", type: "yes_no", text: { en: "How?" }, applies_if: { cheated: ["yes"] } };
+  const blocks = [{ variables: ["cheated", "how"], picks: 1, weights: [3, 1] }];
+  for (const looks of [["questions"], ["survey"], ["questions", "survey"]]) {
+    const collector = await startCollector(t, honest);
+    const client = collector.client();
+    await client[looks[0]]("campus");
+    collector.designs = [{ ...honest, questions: [...honest.questions, followUp], blocks }];
+    if (looks[1]) await client[looks[1]]("campus");
+    for (const cheated of [true, false])
+      await assert.rejects(client.submit("campus", { cheated }), /has changed/);
+    assert.equal(collector.posts.length, 0);
+    await client.questions("campus");
+    assert.equal((await client.submit("campus", { cheated: true, how: true })).status, "sent");
+  }
+});
+
+test("only the collector's own refusal ends a wait", async (t) => {
+  for (const error of [undefined, "survey_closed"]) {
+    const collector = await startCollector(t, design("two coins"));
+    collector.replies = ["drop", [403, { error, message: "Forbidden" }]];
+    const client = collector.client();
+    await client.submit("campus", YES);
+    const left = error ? 0 : 1;
+    assert.deepEqual([await client.flush(), await client.waiting(), await client.flush()], [0, left, left]);
+  }
 });
 
 test("a dropped connection, a 5xx and a 429 are retried with the same report, ever more slowly", async (t) => {

@@ -6,8 +6,12 @@ import { addTrueValues, applies } from "../randomizer.js";
 
 /** @import { Question } from "../questions.js" */
 /** @import { Answer } from "../survey.js" */
-/** @import { Words } from "./words.js" */
-/** @typedef {{ picked: string[], typed: string }} Entry */
+/**
+ * @typedef {object} Entry
+ * @property {string[]} picked
+ * @property {string} typed
+ * @property {number} number As read while it was typed, so that a change of language cannot change it.
+ */
 /** @typedef {"required" | "range" | "contradiction"} Problem */
 
 // "None of these". No choice has an empty id.
@@ -41,9 +45,9 @@ export function readNumber(typed, decimalMark) {
   return /^[+-]?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : NaN;
 }
 
-/** @param {Question} question @param {Entry | undefined} entry @param {Words} words @returns {Answer} */
-function answerOf({ type }, { picked, typed } = { picked: [], typed: "" }, words) {
-  if (typed.trim()) return readNumber(typed, words.number(0.5).includes(",") ? "," : ".");
+/** @param {Question} question @param {Entry | undefined} entry @returns {Answer} */
+function answerOf({ type }, { picked, typed, number } = { picked: [], typed: "", number: NaN }) {
+  if (typed.trim()) return number;
   if (picked[0] === NONE) return [];
   return type === "multi_choice" && picked.length && !standsAlone(picked[0]) ? picked : picked[0];
 }
@@ -51,9 +55,9 @@ function answerOf({ type }, { picked, typed } = { picked: [], typed: "" }, words
 /**
  * The answers so far, which questions are hidden, and what is wrong with the others.
  * @param {Question[]} questions @param {Map<Question, Entry>} entries
- * @param {boolean} hidesFollowUps @param {Words} words
+ * @param {boolean} hidesFollowUps
  */
-export function review(questions, entries, hidesFollowUps, words) {
+export function review(questions, entries, hidesFollowUps) {
   /** @type {Map<string, Answer>} */
   const answers = new Map();
   /** @type {Map<Question, Problem>} */
@@ -66,7 +70,7 @@ export function review(questions, entries, hidesFollowUps, words) {
       hidden.add(question);
       continue;
     }
-    const answer = answerOf(question, entries.get(question), words);
+    const answer = answerOf(question, entries.get(question));
     answers.set(question.id, answer);
     try {
       addTrueValues(values, question, answer);

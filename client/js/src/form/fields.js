@@ -2,7 +2,7 @@
 
 import { MAXIMUM, MINIMUM, NO, NO_ANSWER, NOT_APPLICABLE, YES } from "../questions.js";
 import { fill, h } from "./dom.js";
-import { isSkippable, NONE, standsAlone } from "./entries.js";
+import { isSkippable, NONE, readNumber, standsAlone } from "./entries.js";
 import { oddsLine } from "./odds.js";
 
 /** @import { Question, Variable } from "../questions.js" */
@@ -87,7 +87,11 @@ export function field(visit, question, onchange) {
     for (const box of boxes) {
       if (box !== changed && (standsAlone(box.value) || standsAlone(changed.value))) box.checked = false;
     }
-    entries.set(question, { picked: values.filter((_, place) => boxes[place].checked), typed: text.value });
+    entries.set(question, {
+      picked: values.filter((_, place) => boxes[place].checked),
+      typed: text.value,
+      number: readNumber(text.value, words.number(0.5).includes(",") ? "," : "."),
+    });
     showProblem();
     onchange();
   };

@@ -39,7 +39,7 @@ export class SurveyForm {
 
   /** @param {AbortSignal} signal Ends this form. */
   async open(signal) {
-    const { client, entries } = this.#visit;
+    const { client, survey, entries, invitation } = this.#visit;
     await this.#begin(false);
     if (signal.aborted) return;
     const forget = () => {
@@ -54,6 +54,9 @@ export class SurveyForm {
     this.#device.watch(this.#root, signal);
     this.#render();
     client.onflush = () => this.#refresh();
+    // The cause of a refusal may have passed. This sends the saved report, and its outcome is on the receipt.
+    if (this.#visit.draw?.state === "refused")
+      await client.submit(survey, {}, { invitation }).catch(() => {});
     await client.flush();
   }
 
@@ -80,7 +83,7 @@ export class SurveyForm {
 
   async #submit() {
     const visit = this.#visit;
-    const { client, survey, entries, invitation, group } = visit;
+    const { client, survey, entries, invitation, group, form } = visit;
     const { answers } = visit.review();
     this.#entered = [...entries];
     entries.clear();
@@ -92,7 +95,7 @@ export class SurveyForm {
     try {
       await visit.readLedger();
       visit.isRepeat = Boolean(visit.draw);
-      const { status } = await client.submit(survey, answers, { invitation, group });
+      const { status } = await client.submit(survey, answers, { invitation, group, _form: form });
       if (status === "already_submitted") visit.isRepeat = true;
     } catch (error) {
       failure = error;

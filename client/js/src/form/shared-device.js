@@ -47,7 +47,7 @@ export class SharedDevice {
     if (options.isPreview || options.isClosed) return undefined;
     const switchKiosk = async () => {
       await client._ledger.kiosk(survey.id, !isKiosk);
-      await this.#restart(isKiosk);
+      await this.#restart(true);
     };
     fill(
       this.#freshStart,

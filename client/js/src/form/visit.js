@@ -25,7 +25,9 @@ import { chooseLanguage, Words } from "./words.js";
 export class Visit {
   /** @type {Map<Question, Entry>} */
   entries = new Map();
-  /** @type {Question[]} The questions on this device's form. */
+  /** This device's form. */
+  form = 0;
+  /** @type {Question[]} The questions on that form. */
   questions = [];
   /** @type {Draw | undefined} */
   draw;
@@ -66,12 +68,15 @@ export class Visit {
     this.isKiosk = survey.access !== "invitation" && (await client._ledger.kiosk(survey.id));
     if (this.isKiosk) this.words = this.#firstWords;
     await this.readLedger();
-    if (isNewPerson || (this.isKiosk && this.spent)) {
-      await client.startAfresh();
+    if (isNewPerson || (this.isKiosk && this.draw)) {
+      // A link can load a kiosk, so that alone must not make the device forget other surveys.
+      await client._ledger.startAfresh(isNewPerson ? undefined : survey.id);
       await this.readLedger();
     }
     this.isSubmitted = this.isRepeat = Boolean(this.draw);
-    if (!this.draw) this.questions = await client.questions(survey, { invitation });
+    if (this.draw) return;
+    this.form = await client._ledger.formToAsk(survey, this.#seat);
+    this.questions = survey.questionsOn(this.form);
   }
 
   async readLedger() {
@@ -96,7 +101,7 @@ export class Visit {
   }
 
   review() {
-    return review(this.questions, this.entries, this.hidesFollowUps, this.words);
+    return review(this.questions, this.entries, this.hidesFollowUps);
   }
 
   /** The questions by section, leaving out sections that this form does not touch. */
