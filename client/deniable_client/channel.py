@@ -16,6 +16,15 @@ def round_up(epsilon: float) -> float:
     return math.ceil(epsilon * (1 + 1e-15) * 1e12) / 1e12
 
 
+def at_most(bound: float, digits: int = 4) -> str:
+    """A bound for people to read, rounded up to so many digits, so that it never claims too much privacy."""
+    if not 0 < bound < math.inf:
+        return f"{bound:g}"
+    scale = 10 ** (digits - 1 - math.floor(math.log10(bound)))
+    # The slack keeps 0.2 at 0.2, although its twelfth decimal was rounded up.
+    return f"{math.ceil((bound - min(2e-12, bound / 1e6)) * scale) / scale:g}"
+
+
 @dataclass(frozen=True)
 class Channel:
     """Report `picks` of `size` cells. Sets with the true cell have `truth_weight`, the rest `other_weight`.

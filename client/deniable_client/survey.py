@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from .channel import MAX_EPSILON_PER_ANSWER, MAX_TOTAL_WEIGHT, Channel
+from .channel import MAX_EPSILON_PER_ANSWER, MAX_TOTAL_WEIGHT, Channel, at_most
 from .design import Block, Form, possible_cells, revealed_by, worst_epsilons
 from .errors import InvalidAnswer, InvalidDesign, InvalidInput
 from .questions import Question, translate, variables_of
@@ -86,7 +86,8 @@ class Survey:
     def __repr__(self) -> str:
         return (
             f"<Survey {self.id!r}: {len(self.questions)} questions, "
-            f"epsilon {self.epsilon_per_answer:.3g} per answer, {self.epsilon_total:.3g} in total>"
+            f"epsilon {at_most(self.epsilon_per_answer, 3)} per answer, "
+            f"{at_most(self.epsilon_total, 3)} in total>"
         )
 
     @cached_property

@@ -73,6 +73,7 @@ def test_a_broken_file_is_named_with_its_cause(load, data, cause):
         (document(epsilon_per_answer=10.5), "at most 10"),
         (document(redirect="javascript:alert(1)"), "redirect"),
         (document(interface={"en": {"submitt": "Go"}}), 'interface.en: unknown key "submitt"; did you mean'),
+        (document(interface={"en": {"crowd_yes": "75 of 100 are sent as Yes."}}), "crowd_yes must hold {p}"),
         (document(interface={"en": {"submit": "Go {far}"}}), "submit has no {far} to fill in"),
         (document(groups=["a", "a"]), "same name"),
         (document(title={"fr": "Vie"}), 'lacks the main language, "en"'),

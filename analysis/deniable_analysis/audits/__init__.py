@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deniable_client import InvalidInput, Survey
+from deniable_client.channel import at_most
 
 from ..intervals import bonferroni, check_confidence, clopper_pearson
 from ..text_table import Result, Row, format_table
@@ -55,7 +56,8 @@ class Audit(Result):
     def summary(self) -> str:
         verdict = "No leak found." if self.passed else "FAILED: reports reveal more than is stated."
         return (
-            f"{format_table(self.findings)}\n\nStated epsilon for one answer: {self.stated_epsilon:.4f}\n"
+            f"{format_table(self.findings)}\n\n"
+            f"Stated epsilon for one answer: {at_most(self.stated_epsilon, 5)}\n"
             f"Measured, with {100 * self.confidence:.10g}% confidence: at least {self.measured_epsilon:.4f}\n"
             f"{verdict}"
         )

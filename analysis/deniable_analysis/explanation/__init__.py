@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from deniable_client import Survey
+from deniable_client.channel import at_most
 
 from ..intervals import check_confidence
 from ..margins import check_respondents
@@ -70,7 +71,7 @@ class Explanation(Result):
         table = [
             {
                 "question": answer.question,
-                "epsilon": f"{answer.epsilon:.3f}",
+                "epsilon": at_most(answer.epsilon),
                 "best guess": answer.odds_text,
                 "reported by": f"{100 * answer.asked:.3g}%",
                 "margin": answer.margin_text,
@@ -86,8 +87,8 @@ class Explanation(Result):
 
     def summary(self) -> str:
         headline = (
-            f"{printable(self.title)} ({self.id}): epsilon {self.epsilon_per_answer:.4g} for any one answer, "
-            f"{self.epsilon_total:.4g} for the whole report"
+            f"{printable(self.title)} ({self.id}): epsilon {at_most(self.epsilon_per_answer)} for any one "
+            f"answer, {at_most(self.epsilon_total)} for the whole report"
         )
         return "\n\n".join([headline, *map(_as_text, self.sections()), self.margins_summary()])
 

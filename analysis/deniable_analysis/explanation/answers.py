@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from deniable_client import Survey
-from deniable_client.channel import Channel
+from deniable_client.channel import Channel, at_most
 from deniable_client.design import revealed_by
 from deniable_client.questions import Variable, translate
 
@@ -77,7 +77,7 @@ def explain_answers(survey: Survey, n: int, confidence: float) -> tuple[AnswerEx
 
 
 def describe_channel(channel: Channel, what: str = "value") -> str:
-    kept = f"{100 * channel.p:.{3 if channel.p < 0.999 else 6}g} times out of 100"
+    kept = f"{at_most(100 * channel.p, 3 if channel.p < 0.999 else 6)} times out of 100"
     if channel.picks > 1:
         return f"{channel.picks} of {channel.size} {what}s are reported, the true one among them {kept}"
     others = "the other" if channel.size == 2 else f"one of the {channel.size - 1} others"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from deniable_client import Survey
-from deniable_client.channel import Channel
+from deniable_client.channel import Channel, at_most
 
 from .answers import describe_channel
 from .words import guess_text, some, span
@@ -49,13 +49,13 @@ def chosen(survey: Survey) -> tuple[str, ...]:
 
 def gives_up(survey: Survey) -> tuple[str, ...]:
     lines = [
-        f"Any one answer: epsilon {survey.epsilon_per_answer:.4g}. Someone who sees the report and must "
+        f"Any one answer: epsilon {at_most(survey.epsilon_per_answer)}. Someone who sees the report and must "
         f"choose between two equally likely answers {guess_text(survey.epsilon_per_answer)}, against 50 "
         "without it."
     ]
     if len(survey.variables) > 1:
         lines.append(
-            f"The whole report: epsilon {survey.epsilon_total:.4g}. Between two equally likely sets of "
+            f"The whole report: epsilon {at_most(survey.epsilon_total)}. Between two equally likely sets of "
             f"answers that may differ everywhere, the best guess {guess_text(survey.epsilon_total)}. Where "
             "answers go together, this is the bound that protects them."
         )
@@ -64,8 +64,8 @@ def gives_up(survey: Survey) -> tuple[str, ...]:
         if question.type == "multi_choice":
             ticked.setdefault(survey.question_epsilons[question.id], []).append(question.id)
     lines += [
-        f"All the options of {'each of ' * (len(names) > 1)}{some(names)} together: epsilon {epsilon:.4g}, "
-        f"so the best guess between two sets of ticks {guess_text(epsilon)}."
+        f"All the options of {'each of ' * (len(names) > 1)}{some(names)} together: epsilon "
+        f"{at_most(epsilon)}, so the best guess between two sets of ticks {guess_text(epsilon)}."
         for epsilon, names in ticked.items()
     ]
     if gates := _gates(survey):

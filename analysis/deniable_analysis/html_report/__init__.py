@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from deniable_client import InvalidInput, Survey
+from deniable_client.channel import at_most
 
 from ..charts import Chart, interval_chart
 from ..charts.axes import format_number, format_share
@@ -123,7 +124,7 @@ def _sections(rows: list[Row], further: dict[str, list[Row]], survey: Survey | N
         heading = row_heading(survey.variables.get(own[0]["question"]) if survey else None, own[0])
         facts = [f"n = {own[0]['n']:,}"] if own[0].get("n") is not None else []
         facts += [f"against {own[0]['reference_n']:,}"] if own[0].get("reference_n") is not None else []
-        facts += [f"epsilon {own[0]['epsilon']:.4g}"] if own[0].get("epsilon") is not None else []
+        facts += [f"epsilon {at_most(own[0]['epsilon'])}"] if own[0].get("epsilon") is not None else []
         tables = {", ".join(facts) or "Estimates": own} | by_question.get(name, {})
         chart = interval_chart(own, survey, title=heading, headings=False)
         sections.append(Section(heading, chart, [_table(*table, survey) for table in tables.items()]))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deniable_client import Survey
+from deniable_client.channel import at_most
 
 from ..explanation.words import either, span
 from ..files import MISSING
@@ -48,9 +49,9 @@ def survey_methods(survey: Survey, count: int | None, rows: Sequence[Row], study
             f"Before any answer, each device drew one of {len(survey.forms):,} forms at random and reported "
             "only the questions on it, so the number of reports differs by question."
         )
-    whole = f" and ε = {survey.epsilon_total:.4g} for a whole report" * (len(survey.variables) > 1)
+    whole = f" and ε = {at_most(survey.epsilon_total)} for a whole report" * (len(survey.variables) > 1)
     sentences.append(
-        f"The design satisfies local differential privacy with ε = {survey.epsilon_per_answer:.4g} "
+        f"The design satisfies local differential privacy with ε = {at_most(survey.epsilon_per_answer)} "
         f"for any one answer{whole}."
     )
     return " ".join(sentences + _analysis(rows, study))
@@ -73,7 +74,7 @@ def study_methods(study: "Study", rows: Sequence[Row]) -> str:
         if math.isinf(own.epsilon):
             sentences.append("Some responses rule out a true answer, so the privacy loss ε is unbounded.")
         else:
-            sentences.append(f"This gives local differential privacy with ε = {own.epsilon:.4g}.")
+            sentences.append(f"This gives local differential privacy with ε = {at_most(own.epsilon)}.")
     return " ".join(sentences + _analysis(rows, study))
 
 

@@ -180,6 +180,9 @@ def _phrases(top: Fields, language: str, catalogue: Mapping[str, Any]) -> dict[s
         allowed = _PLACEHOLDER.findall(english[key])
         if unknown := [name for name in _PLACEHOLDER.findall(text) if name not in allowed]:
             fields.fail(f"{key} has no {unknown[0]} to fill in; {suggestion(unknown[0], allowed)}")
+        # A figure that is typed in stays as it is when the design changes, and could then understate it.
+        if missing := [name for name in allowed if name not in text]:
+            fields.fail(f"{key} must hold {missing[0]}, which the page fills in")
     return phrases
 
 

@@ -1,6 +1,6 @@
 """The console's own wording."""
 
-from decimal import ROUND_CEILING, Context
+from deniable_client.channel import at_most
 
 TYPE_NAMES = {
     "yes_no": "Yes or no",
@@ -47,8 +47,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def epsilon_text(epsilon: float) -> str:
-    """Three digits, rounded up, so that a page never states less than the design reveals."""
-    return f"{float(Context(3, ROUND_CEILING).create_decimal(f'{epsilon:.9g}')):g}"
+    return at_most(epsilon, 3)
 
 
 def sentence(error: object) -> str:

@@ -2,10 +2,13 @@ import json
 import math
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from deniable_analysis import explain
+from deniable_analysis import estimate, explain
 from deniable_analysis.explanation import ethics_sheet, odds, odds_text
 from deniable_client import InvalidInput
+from deniable_client.channel import at_most
 from surveys import EVERY_TYPE, every_mechanism, make_survey, question
 
 
@@ -83,3 +86,23 @@ def test_any_design_is_explained_as_valid_json():
 def test_respondents_must_be_a_count(respondents):
     with pytest.raises(InvalidInput, match="respondents must be"):
         explain(make_survey(), respondents)
+
+
+def test_bounds_are_shown_rounded_up():
+    survey = make_survey(question("cheated", epsilon=1.23441))
+    text = explain(survey).summary() + " ".join(sheet(survey).values())
+    assert "1.235" in text and "1.234" not in text
+    assert "epsilon 1.24 per answer, 1.24 in total" in repr(survey)
+    assert "1.2345" in estimate(survey, []).summary()
+    assert "73.2 times" in explain(make_survey(question("cheated", epsilon=1))).summary()
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(1e-6, 1e4))
+def test_a_shown_bound_is_never_lower_and_hardly_higher(bound):
+    assert bound - 3e-12 <= float(at_most(bound)) <= bound * 1.0011
+
+
+@pytest.mark.parametrize("epsilon", [0.001, 0.2, 0.7, 1, 2.5, 10])
+def test_a_round_epsilon_is_shown_as_it_was_asked_for(epsilon):
+    assert at_most(make_survey(question("cheated", epsilon=epsilon)).epsilon_total) == f"{epsilon:g}"
