@@ -8,6 +8,8 @@ import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,10 +89,11 @@ def audit(
     with ExitStack() as stack:
         clients = clients or stack.enter_context(real_clients(survey))
         each = bonferroni(confidence, len(clients))
-        findings = [
-            {"client": name, **_measure(survey, contrasts, draw, draws, each)}
-            for name, draw in clients.items()
-        ]
+        measure = partial(_measure, survey, contrasts, draws=draws, confidence=each)
+        # Node draws in a process of its own, so the clients can work side by side.
+        with ThreadPool(len(clients)) as threads:
+            rows = threads.map(measure, clients.values())
+    findings = [{"client": name, **row} for name, row in zip(clients, rows, strict=True)]
     return Audit(survey.epsilon_per_answer, confidence, findings)
 
 
@@ -105,7 +108,9 @@ def _measure(survey: Survey, contrasts: list[Contrast], draw: Drawer, draws: int
             break
         kept = [lead.events.contrast for lead in leads[: len(leads) // THINNING + 1]]
         contrasts = list(dict.fromkeys([*kept, weakest]))
-    finalists = [lead for lead in leads if lead is leads[0] or lead.events.contrast is weakest]
+    finalists = leads[:1]
+    if leads[0].events.contrast.epsilon < 0.99 * weakest.epsilon:
+        finalists += [lead for lead in leads if lead.events.contrast is weakest]
     findings = [_confirm(lead, draw, draws, bonferroni(confidence, len(finalists))) for lead in finalists]
     return max(findings, key=lambda finding: finding["measured_epsilon"])
 

@@ -25,8 +25,8 @@ ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATOR_LINE = re.compile(rb'"?sep=([!#-~\t])"?[,;\t]*\r?\n')
 _HEAD_BYTES = 2**17
 _MAX_FIXED_WIDTH = 64
-# The bytes that an empty cell, a space or a no-break space starts with.
-_MAY_BE_SPACE = np.isin(np.arange(256), [*range(ord(" ") + 1), 0xC2])
+# The bytes that an empty cell or any Unicode space starts with.
+_MAY_BE_SPACE = np.isin(np.arange(256), [*range(ord(" ") + 1), 0xC2, 0xE1, 0xE2, 0xE3])
 # An export of reports holds its design in long cells.
 csv.field_size_limit(max(csv.field_size_limit(), 2**24))
 

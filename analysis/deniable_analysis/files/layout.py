@@ -93,20 +93,23 @@ def find_layout(rows: Iterable[Sequence[object]], source: str, hints: Hints) -> 
     if hints.layout:
         header, start = hints.layout["header"], hints.layout["start"]
         above = [[cell_text(cell) for cell in row] for row in islice(rows, header, start)] or [[]]
-        return Layout(above[0], above[1] if len(above) > 1 else [], header, start, is_fixed=True)
+        return Layout(_names(above[0]), above[1] if len(above) > 1 else [], header, start, is_fixed=True)
     every = ((index, [cell_text(cell) for cell in row]) for index, row in enumerate(rows))
     head = dict(islice(((index, row) for index, row in every if any(row)), HEAD_ROWS))
     if not head:
         raise InvalidInput(f"{source}: the table is empty; it needs a row of column names, then the data")
     header = find_header(head, hints.expect)
-    names, below = head[header], [index for index in head if index > header]
-    # What a byte order mark becomes in a program that took the file for Windows text.
-    names[0] = names[0].removeprefix("ï»¿")
+    names, below = _names(head[header]), [index for index in head if index > header]
     if len(names) > MAX_COLUMNS:
         raise InvalidInput(f"{source}: a table takes at most {MAX_COLUMNS:,} columns")
     extra = below[: qualtrics_rows(names, [head[index] for index in below[:2]])]
     sample = [head[index] for index in below[len(extra) :]]
     return Layout(names, head[extra[0]] if extra else [], header, max([header, *extra]) + 1, sample)
+
+
+def _names(header: list[str]) -> list[str]:
+    # What a byte order mark becomes in a program that took the file for Windows text.
+    return [name.removeprefix("ï»¿") for name in header]
 
 
 def sheet_of_rows(rows: Sequence[Sequence[object]], layout: Layout, **guessed: str) -> Sheet:

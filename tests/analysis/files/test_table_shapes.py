@@ -227,3 +227,16 @@ def test_any_content_is_read_or_refused_with_a_message(table_of, content):
         assert len(table.frame()) == len(table)
     except InvalidInput as error:
         assert "data.csv" in str(error)
+
+
+def test_a_fixed_layout_gives_the_names_of_the_first_reading(table_of):
+    text = "ï»¿id,q1\n1,1\n"
+    assert table_of(text, layout=table_of(text).layout).names == ("id", "q1")
+
+
+@pytest.mark.parametrize("ragged_row", ["", "7\n"])
+def test_a_row_of_spaces_never_counts_whichever_reader_is_used(table_of, ragged_row):
+    rows = "id,q1\n" + "1,1\n" * 150
+    layout = table_of(rows).layout
+    for space in {chr(code) for code in range(0x3001) if chr(code).isspace()} - set("\r\n"):
+        assert len(table_of(f"{rows},{space}\n{ragged_row}", layout=layout)) == 150 + bool(ragged_row)
