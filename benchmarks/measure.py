@@ -1,6 +1,7 @@
 """Timing and Markdown tables, for every benchmark."""
 
 import time
+import tracemalloc
 from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 
@@ -21,6 +22,16 @@ def seconds(
 def rate(work: Callable[[], object], count: int) -> float:
     """Items per CPU second."""
     return count / seconds(work, clock=time.process_time)
+
+
+def cost(call: Callable[[], object], repeats: int = 3) -> tuple[float, float]:
+    """Seconds, and the most megabytes that the call allocates."""
+    time = seconds(call, repeats)
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return time, peak / 1e6
 
 
 def print_table(title: str, rows: Sequence[Mapping[str, object]]) -> None:
