@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from respondents import NO_NOISE, PHONE, asked, choose, expect_status, press
-from surveys import EVERY_TYPE, question
+from surveys import EVERY_TYPE, question, with_design
 
 SECTIONS = [{"id": name, "title": f"Section {name}", "text": "Some words."} for name in "abc"]
 GATE_AND_FOLLOW_UP = [
@@ -174,6 +174,16 @@ def test_each_question_states_its_odds(site, page):
             "at most 75 times out of 100. For all options together: 90.",
         ]
     )
+
+
+def test_a_gate_shows_the_odds_of_its_follow_ups_too(site, page):
+    follow_up = question("often", applies_if={"cheated": "yes"})
+    survey = with_design(
+        [question("cheated"), follow_up], [[([name], 1, (3, 1)) for name in ("cheated", "often")]], id="gate"
+    )
+    site.store.surveys.create(survey.id, {}, survey)
+    page.goto(site.link(survey))
+    expect(asked(page, "cheated")).to_contain_text("right at most 90 times out of 100")
 
 
 def test_only_the_sampled_questions_are_asked_and_a_reload_keeps_them(site, new_context):
