@@ -183,7 +183,7 @@ def test_a_gate_shows_the_odds_of_its_follow_ups_too(site, page):
     )
     site.store.surveys.create(survey.id, {}, survey)
     page.goto(site.link(survey))
-    expect(asked(page, "cheated")).to_contain_text("right at most 90 times out of 100")
+    expect(page.locator(".odds").first).to_contain_text("right at most 90 times out of 100")
 
 
 def test_only_the_sampled_questions_are_asked_and_a_reload_keeps_them(site, new_context):
