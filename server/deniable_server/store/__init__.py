@@ -107,5 +107,7 @@ def _connect(location: str, create: bool) -> Database:
     try:
         from .postgres import PostgresDatabase
     except ModuleNotFoundError:
-        raise UnusableDatabase('PostgreSQL needs its driver: pip install "deniable[postgres]"') from None
+        raise UnusableDatabase(
+            'PostgreSQL needs its driver: in the Deniable folder, run pip install ".[postgres]"'
+        ) from None
     return PostgresDatabase(location)

@@ -26,7 +26,8 @@ finally:
 
 T = TypeVar("T")
 LOCK_WAIT_SECONDS = 5.0
-_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "wal_autocheckpoint = 2000")
+_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON")
+_WRITER_CACHE_KIB = 16 * 2**10
 _ROWS_IN_A_STATEMENT = 100
 # Walks over a blob of equal records. One statement for all of them frees the GIL once, not once a row.
 _PLACES = """WITH RECURSIVE places(at) AS
@@ -92,6 +93,8 @@ class SqliteTransaction(Transaction):
 
     def insert_reports(self, table: str, records: Sequence[bytes]) -> int:
         # No SQL function is used: one that might fail makes SQLite copy every changed page to a file first.
+        # Small commits get short pauses for checkpoints. Large ones write the same pages again and again.
+        self.run(f"PRAGMA wal_autocheckpoint = {min(max(4 * len(records), 2000), 16_000)}")
         inserted = 0
         for start in range(0, len(records), _ROWS_IN_A_STATEMENT):
             # sqlite3 binds a bytearray as it is, but looks for an adapter for each `bytes`.
@@ -126,20 +129,20 @@ class SqliteDatabase(Database):
             # SQLite would take it for an empty file, and write over it.
             raise not_ours(location)
         self._inode = self._path.stat().st_ino
-        # By process id: a connection must not be used across a fork.
-        self._idle: defaultdict[int, list[sqlite_utils.Database]] = defaultdict(list)
+        # By process id, since a connection must not be used across a fork, and by whether it is the writer.
+        self._idle: defaultdict[tuple[int, bool], list[sqlite_utils.Database]] = defaultdict(list)
         # SQLite's own lock is polled and unfair, so this process's writers queue here first.
         self._writing = threading.Lock()
 
     def read(self, table: str | None = None) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN")
+        return self._transaction(writer=False)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         if not self._writing.acquire(timeout=LOCK_WAIT_SECONDS):
             raise Unavailable("the database is busy; try again shortly")
         try:
-            with self._transaction("BEGIN IMMEDIATE") as transaction:
+            with self._transaction(writer=True) as transaction:
                 self._check_file()
                 yield transaction
         finally:
@@ -183,8 +186,9 @@ class SqliteDatabase(Database):
             _execute(connection, "VACUUM INTO ?", [str(path)])
 
     def close(self) -> None:
-        for connection in self._idle.pop(os.getpid(), []):
-            connection.close()
+        for writer in (False, True):
+            for connection in self._idle.pop((os.getpid(), writer), []):
+                connection.close()
 
     def _check_file(self) -> None:
         """SQLite would go on committing to a file that has been deleted, where all is lost."""
@@ -194,9 +198,9 @@ class SqliteDatabase(Database):
         raise Unavailable("the database file was removed or replaced while in use; restart the server")
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
-        with self._connection() as connection:
-            _execute(connection, begin)
+    def _transaction(self, *, writer: bool) -> Iterator[Transaction]:
+        with self._connection(writer) as connection:
+            _execute(connection, "BEGIN IMMEDIATE" if writer else "BEGIN")
             try:
                 yield SqliteTransaction(connection)
                 connection.conn.commit()
@@ -204,13 +208,15 @@ class SqliteDatabase(Database):
                 connection.conn.rollback()
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite_utils.Database]:
-        idle = self._idle[os.getpid()]
+    def _connection(self, writer: bool = False) -> Iterator[sqlite_utils.Database]:
+        idle = self._idle[os.getpid(), writer]
         try:
             try:
                 connection = idle.pop()
             except IndexError:
                 connection = self._connect()
+                if writer:
+                    _execute(connection, f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}")
             try:
                 yield connection
             finally:
