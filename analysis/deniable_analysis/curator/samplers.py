@@ -74,7 +74,7 @@ def _vectors(kind: str) -> Any:
 
 @cache
 def require_opendp() -> Any:
-    cure = 'install it with: pip install "deniable[curator]"'
+    cure = 'in the Deniable folder, run pip install ".[curator]"'
     try:
         import opendp.domains
         import opendp.measurements

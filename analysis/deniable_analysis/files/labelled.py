@@ -17,7 +17,9 @@ def readstat() -> ModuleType:
     try:
         import pyreadstat
     except ImportError:
-        raise InvalidInput('SPSS and Stata files need an extra: pip install "deniable[stats]"') from None
+        raise InvalidInput(
+            'SPSS and Stata files need an extra: in the Deniable folder, run pip install ".[stats]"'
+        ) from None
     module: ModuleType = pyreadstat
     return module
 

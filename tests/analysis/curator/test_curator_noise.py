@@ -80,6 +80,6 @@ def test_missing_opendp_is_named_and_nothing_is_charged(monkeypatch):
     samplers.require_opendp.cache_clear()
     samplers.laplace.cache_clear()
     curator = Curator({"age": [1]}, Odometer(1))
-    with pytest.raises(samplers.MissingExtra, match=r'pip install "deniable\[curator\]"'):
+    with pytest.raises(samplers.MissingExtra, match=r'pip install "\.\[curator\]"'):
         curator.count(epsilon=0.5)
     assert curator.odometer.history() == []

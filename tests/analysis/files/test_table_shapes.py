@@ -165,7 +165,7 @@ def test_spss_and_stata_labels_give_the_meaning_of_codes(tmp_path, kind):
     np.testing.assert_equal(frame["age"].to_numpy(), [20.5, 30, np.nan])
     with (
         mock.patch.dict(sys.modules, pyreadstat=None),
-        pytest.raises(InvalidInput, match=r"deniable\[stats\]"),
+        pytest.raises(InvalidInput, match=r'pip install "\.\[stats\]"'),
     ):
         read_table(path)
 
