@@ -8,6 +8,19 @@ from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES, Variab
 from .survey_file.question_entry import MEAN
 
 _WORDS = {YES: "Yes", NO: "No", NO_ANSWER: "No answer", NOT_APPLICABLE: "Does not apply", MEAN: "Mean"}
+# Shares are printed to this.
+SHARE_STEP = 0.001
+
+
+def edge_remark(row: Mapping[str, Any]) -> str | None:
+    """What to say of a share that prints as 0 or 1, or beyond, and whose exact interval reaches that end."""
+    if row["estimate"] is None or row["exact_low"] is None:
+        return None
+    if row["estimate"] < SHARE_STEP / 2 and row["exact_low"] <= 0:
+        return "consistent with none"
+    if row["estimate"] > 1 - SHARE_STEP / 2 and row["exact_high"] >= 1:
+        return "consistent with everyone"
+    return None
 
 
 def variable_label(variable: Variable) -> str:

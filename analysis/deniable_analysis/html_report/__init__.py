@@ -18,7 +18,7 @@ from ..charts import Chart, interval_chart
 from ..charts.axes import format_number, format_share
 from ..estimates import Estimates, EstimateTables
 from ..explanation import design_notes
-from ..labels import is_share, row_heading, row_label
+from ..labels import edge_remark, is_share, row_heading, row_label
 from ..report_table import ReportTable
 from ..text_table import Row
 from .methods import study_methods, survey_methods
@@ -44,9 +44,14 @@ class Section:
     tables: Sequence[Table]
 
 
+def _are_result_rows(rows: list[Row]) -> bool:
+    """A cross-table's cells have the same columns, but are not one question's shares."""
+    return bool(rows) and rows[0].keys() >= _INTERVAL_COLUMNS and "question_2" not in rows[0]
+
+
 def results_chart(results: object, rows: list[Row], about: Subject) -> Chart:
-    if rows and not rows[0].keys() >= _INTERVAL_COLUMNS:
-        raise InvalidInput("only estimates with their intervals can be drawn; use .html or .csv for these")
+    if rows and not _are_result_rows(rows):
+        raise InvalidInput("only estimates of single questions can be drawn; use .html or .csv for these")
     survey, _ = _subjects(results, about)
     return interval_chart(rows, survey, title=survey.title if survey else "Estimates")
 
@@ -73,7 +78,9 @@ def results_page(results: object, rows: list[Row], about: Subject) -> str:
         notes = [*design_notes.chosen(survey), *design_notes.gives_up(survey), *design_notes.caveats(survey)]
     else:
         methods, notes = ("", []) if study is None else (study_methods(study, rows), study.notes())
-    has_intervals = bool(rows) and rows[0].keys() >= _INTERVAL_COLUMNS
+    if describe := getattr(results, "describe", None):
+        methods = f"{methods} {describe()}".strip()
+    has_intervals = _are_result_rows(rows)
     style = _environment().get_template("report.css").render()
     return (
         _environment()
@@ -139,8 +146,9 @@ def _table(caption: str, rows: list[Row], survey: Survey | None) -> Table:
         show = format_share if is_share(variable, answer) else format_number
         ends = [(row[f"{kind}_low"], row[f"{kind}_high"]) for kind in ("chebyshev", "exact")]
         intervals = ["–" if low is None else f"{show(low)}\u00a0to {show(high)}" for low, high in ends]
-        if show is format_share and ends[1][1] == 0 and "reference" not in row:
-            intervals[1] = "consistent with none"
+        if show is format_share and "reference" not in row and (remark := edge_remark(row)):
+            # A clipped interval of no width would claim certainty.
+            intervals[1] = remark if ends[1][0] == ends[1][1] else f"{intervals[1]} ({remark})"
         return [row_label(variable, answer), show(row["estimate"]), show(row.get("std_error")), *intervals]
 
     level = f"{100 * rows[0]['confidence']:g}%" if rows[0].get("confidence") else "interval"

@@ -8,15 +8,13 @@ from dataclasses import dataclass
 from deniable_analysis.charts import Chart, interval_bar
 from deniable_analysis.charts.axes import format_share
 from deniable_analysis.estimates import EstimateTables
-from deniable_analysis.labels import answer_label, is_mean, mean_range
+from deniable_analysis.labels import SHARE_STEP, answer_label, edge_remark, is_mean, mean_range
 from deniable_analysis.text_table import Row
 from deniable_client import Survey
 from deniable_client.questions import NO, YES, Question, translate
 
 from ..service.results import TableName
 
-# Shares are printed to this.
-_STEP = 0.001
 _QUARTILE_NAMES = {"0.25": "Lower quartile", "0.5": "Median", "0.75": "Upper quartile"}
 
 
@@ -53,18 +51,13 @@ class Card:
 
 def share_line(row: Row, label: str, survey: Survey | None = None, misfit: bool = False) -> Line:
     """Chance can push a whole interval past 0 or 1. Clipped, it would claim certainty, so it is left out."""
-    row, remark = dict(row), None
-    if row["estimate"] is not None and row["exact_low"] is not None:
-        if row["estimate"] < _STEP / 2 and row["exact_low"] <= 0:
-            remark = "consistent with none"
-        elif row["estimate"] > 1 - _STEP / 2 and row["exact_high"] >= 1:
-            remark = "consistent with everyone"
+    row, remark = dict(row), edge_remark(row)
     for low, high in (("exact_low", "exact_high"), ("chebyshev_low", "chebyshev_high")):
         if row[low] is None or row[high] is None or row[high] <= 0 or row[low] >= 1:
             row[low] = row[high] = None
         else:
             # Nor may rounding make "0.0% to 0.0%" of it.
-            row[low], row[high] = min(row[low], 1 - _STEP), max(row[high], _STEP)
+            row[low], row[high] = min(row[low], 1 - SHARE_STEP), max(row[high], SHARE_STEP)
     remark = "does not fit the design" if misfit else remark
     return _line(row, label, format_share, interval_bar(row, survey), remark)
 
