@@ -95,6 +95,8 @@ def cross_tables() -> None:
 
 
 def command() -> None:
+    # An installed package is compiled, as pandas is; an editable one is only if it may write its caches.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for count in (1000, 1_000_000):
@@ -124,7 +126,9 @@ def nprr_python() -> Path:
         subprocess.run([sys.executable, "-m", "venv", NPRR_ENVIRONMENT], check=True)
         install = [python, "-m", "pip", "install", "--quiet", "numpy<2"]
         # confseq pins a pybind11 that is too old for Python 3.11, so it builds against these instead.
-        subprocess.run([*install, "pybind11<3", "scikit-build", "cmake", "ninja", "wheel"], check=True)
+        subprocess.run(
+            [*install, "pybind11<3", "scikit-build", "setuptools", "cmake", "ninja", "wheel"], check=True
+        )
         path = {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
         if subprocess.run([*install, "--no-build-isolation", "nprr"], env=os.environ | path).returncode:
             sys.exit("nprr did not build; install Boost's headers (Debian: libboost-dev) and run this again")

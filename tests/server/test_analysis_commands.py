@@ -179,6 +179,15 @@ def test_every_table_prints_as_text_and_json_and_saves(responses, tmp_path, word
     assert "<table" in (tmp_path / "out.html").read_text("utf-8")
 
 
+def test_a_report_shows_a_cross_table_and_a_fit_as_what_they_are(responses, tmp_path):
+    page = tmp_path / "out.html"
+    run("crosstab", responses, "a", "b", *BOTH, "--out", page)
+    assert "Answer 2" in page.read_text("utf-8") and "<svg" not in page.read_text("utf-8")
+    assert "can be drawn" in run("crosstab", responses, "a", "b", *BOTH, "--out", tmp_path / "out.svg").stderr
+    run("regress", responses, "a ~ age", *BOTH, "--out", page)
+    assert "Standard errors: observed information" in page.read_text("utf-8")
+
+
 def test_two_files_are_compared(tmp_path):
     for name, yeses in (("old.csv", 40), ("new.csv", 55)):
         (tmp_path / name).write_text("said\n" + "yes\n" * yeses + "no\n" * (100 - yeses))

@@ -28,14 +28,13 @@ def logistic(coefficients: Floats, x: Floats, evidence: Floats) -> Terms:
     """The log odds of each value against the first are linear in x."""
     if len(evidence) > 2:
         return _multinomial(coefficients.reshape(-1, len(x)), x, evidence)
-    odds = np.exp((coefficients @ x).clip(-300, 300))
+    odds = np.exp(np.minimum(coefficients @ x, 300))
     other = 1 / (1 + odds)
-    chance = odds * other
-    joint = evidence[1] * chance
-    likelihood = joint + evidence[0] * other + _TINY
-    posterior = joint / likelihood
-    gap = posterior - chance
-    return Terms(np.log(likelihood), x * gap, lambda w: (x * (w * gap * (other - posterior))) @ x.T)
+    joint = evidence[1] * odds
+    total = joint + evidence[0] + _TINY
+    posterior = joint / total
+    scores = x * (posterior - odds * other)
+    return Terms(np.log(total * other + _TINY), scores, lambda w: (x * (w * (other - posterior))) @ scores.T)
 
 
 def _multinomial(coefficients: Floats, x: Floats, evidence: Floats) -> Terms:

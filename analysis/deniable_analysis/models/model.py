@@ -125,7 +125,9 @@ class Model:
         zeros = np.zeros(self.size)
         if len(self.batches) > _SPACING // 2:
             with suppress(NoFit):
-                rough = maximise(partial(self.evaluate, spacing=_SPACING), zeros, self.describe)[0]
+                rough = maximise(
+                    partial(self.evaluate, spacing=_SPACING), zeros, self.describe, settled=0.01
+                )[0]
                 # A few rows may not speak for the rest, as when the table is sorted.
                 return rough if abs(rough).max() < _PLAUSIBLE else zeros
         return zeros

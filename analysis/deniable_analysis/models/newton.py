@@ -64,6 +64,7 @@ def maximise(
     coefficients: Floats,
     describe: Callable[[Floats], str],
     steps: int = 0,
+    settled: float = _SETTLED,
 ) -> tuple[Floats, Point]:
     """Climb from `coefficients`. `describe` names the terms that move along a direction."""
     point = evaluate(coefficients)
@@ -71,7 +72,8 @@ def maximise(
         curvatures, directions = np.linalg.eigh(-point.hessian)
         # The likelihood is not concave: where it curves upward, still go uphill.
         step = directions @ (point.gradient @ directions / np.maximum(abs(curvatures), _FLAT / 100))
-        if abs(step).max() < _SETTLED and curvatures[0] > _FLAT:
+        # The last step is taken blind: the coefficients are off by its square, and the Hessian by its length.
+        if abs(step).max() < settled * np.clip(curvatures[0] / 100, 1, 100) and curvatures[0] > _FLAT:
             return coefficients + step, point
         if curvatures[0] <= _FLAT and point.gradient @ step < _FLAT:
             raise NoFit(

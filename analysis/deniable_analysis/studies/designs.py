@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from deniable_client import InvalidInput
-from deniable_client.channel import round_up
+from deniable_client.channel import at_most, round_up
 from deniable_client.questions import MAX_CHOICES, NO, YES
 
 from ..intervals import Floats
@@ -99,7 +99,7 @@ class Design:
     def describe(self) -> str:
         if math.isinf(self.epsilon):
             return f"{self.name}: epsilon is infinite, since some response rules out a true answer"
-        return f"{self.name}: epsilon {self.epsilon:.4g}"
+        return f"{self.name}: epsilon {at_most(self.epsilon)}"
 
 
 def parse_chance(text: str, place: str) -> Fraction:

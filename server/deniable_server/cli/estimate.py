@@ -1,5 +1,8 @@
 """`deniable estimate`: result rows from a file of responses, or from an export of reports."""
 
+import atexit
+import gc
+
 import click
 
 from deniable_analysis.inference.shares import prevalence
@@ -30,6 +33,8 @@ def estimate(
     options: StudyOptions,
 ) -> None:
     """Estimate shares from a FILE of randomized responses, or from an export of reports."""
+    # Collecting the libraries' objects on the way out would take a tenth of a short run.
+    atexit.register(gc.freeze)
     if by and show == "anytime":
         raise InvalidInput("--show anytime cannot go with --by")
     with progress("Estimating"):
