@@ -44,20 +44,26 @@ class Section:
     tables: Sequence[Table]
 
 
-def _are_result_rows(rows: list[Row]) -> bool:
-    """A cross-table's cells have the same columns, but are not one question's shares."""
-    return bool(rows) and rows[0].keys() >= _INTERVAL_COLUMNS and "question_2" not in rows[0]
+def _whole_cell(row: Row) -> Row:
+    """A cross-table's cell under all of its questions and answers, and any other row as it is."""
+    if "answer_2" not in row:
+        return row
+    questions, answers = ([row[k] for k in row if k.startswith(kind)] for kind in ("question", "answer"))
+    given = f", within each {row['given']}" if "given" in row else ""
+    return row | {"question": " by ".join(questions) + given, "answer": ", ".join(answers)}
 
 
 def results_chart(results: object, rows: list[Row], about: Subject) -> Chart:
-    if rows and not _are_result_rows(rows):
-        raise InvalidInput("only estimates of single questions can be drawn; use .html or .csv for these")
+    if rows and not rows[0].keys() >= _INTERVAL_COLUMNS:
+        raise InvalidInput("only estimates with their intervals can be drawn; use .html or .csv for these")
+    rows = list(map(_whole_cell, rows))
     survey, _ = _subjects(results, about)
     return interval_chart(rows, survey, title=survey.title if survey else "Estimates")
 
 
 def results_page(results: object, rows: list[Row], about: Subject) -> str:
     """Charts, tables, and a methods paragraph wherever the design is known."""
+    rows = list(map(_whole_cell, rows))
     survey, study = _subjects(results, about)
     count = results.counts.n if isinstance(results, Estimates) else None if study is None else len(study)
     further: dict[str, list[Row]] = {}
@@ -80,7 +86,7 @@ def results_page(results: object, rows: list[Row], about: Subject) -> str:
         methods, notes = ("", []) if study is None else (study_methods(study, rows), study.notes())
     if describe := getattr(results, "describe", None):
         methods = f"{methods} {describe()}".strip()
-    has_intervals = _are_result_rows(rows)
+    has_intervals = bool(rows) and rows[0].keys() >= _INTERVAL_COLUMNS
     style = _environment().get_template("report.css").render()
     return (
         _environment()
