@@ -181,9 +181,9 @@ def test_every_table_prints_as_text_and_json_and_saves(responses, tmp_path, word
 
 def test_a_report_shows_a_cross_table_and_a_fit_as_what_they_are(responses, tmp_path):
     page = tmp_path / "out.html"
-    run("crosstab", responses, "a", "b", *BOTH, "--out", page)
-    assert "Answer 2" in page.read_text("utf-8") and "<svg" not in page.read_text("utf-8")
-    assert "can be drawn" in run("crosstab", responses, "a", "b", *BOTH, "--out", tmp_path / "out.svg").stderr
+    for path in (page, tmp_path / "out.svg"):
+        run("crosstab", responses, "a", "b", *BOTH, "--given", "b", "--out", path)
+        assert "a by b, within each b" in path.read_text("utf-8") and "yes, no" in path.read_text("utf-8")
     run("regress", responses, "a ~ age", *BOTH, "--out", page)
     assert "Standard errors: observed information" in page.read_text("utf-8")
 

@@ -18,7 +18,8 @@ from ..text_table import Result, Row, format_table
 from ..variable_estimates import FIGURES, Figures
 from . import association
 from .cells import Tiled, tiles_of
-from .statistic import Ratio, RowMeans, each_level
+from .combined import Ratio
+from .statistic import RowMeans, each_level
 
 LABELS = (("question", "answer"), ("question_2", "answer_2"), ("question_3", "answer_3"))
 
@@ -72,8 +73,9 @@ class Crosstab(Result):
         free = [axis for axis in range(len(self.variables)) if axis not in axes]
         if not free:
             raise InvalidInput("conditional shares need a question that is not given")
+        label = {"given": " and ".join(self.variables[axis].id for axis in axes)}
         if not self.n:
-            return Table(self._rows(None))
+            return Table([row | label for row in self._rows(None)])
         whole = self._constrained.sum(axis=tuple(free), keepdims=True)
         constrained = (self._constrained / np.where(whole > 0, whole, np.nan))[self._possible]
 
@@ -81,7 +83,8 @@ class Crosstab(Result):
             fixed = [own if axis in axes else np.ones_like(own) for axis, own in enumerate(factors)]
             return Ratio.within(tally, factors, fixed)
 
-        return Table(self._rows(Figures.of(Tiled(self._tiles, ratios), constrained, self._level)))
+        figures = Figures.of(Tiled(self._tiles, ratios), constrained, self._level)
+        return Table([row | label for row in self._rows(figures)])
 
     def independence(self) -> Table:
         """An approximate test that the true answers are independent, among those who answered all."""

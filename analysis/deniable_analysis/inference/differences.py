@@ -17,8 +17,9 @@ from ..survey_file.question_entry import MEAN
 from ..text_table import Row
 from ..variable_estimates import rows_of
 from .association import answered, points_of
+from .combined import Ratio, Sum
 from .shares import distinct_rows, groups_of, randomized_variables
-from .statistic import Bounded, Ratio, RowMeans, Statistic, Sum, each_level
+from .statistic import Bounded, RowMeans, Statistic, each_level
 
 MAX_PAIRS = 1000
 # A side of a comparison: its tally of one variable, and its domain there.

@@ -11,7 +11,8 @@ from ..studies.study import StudySource, as_study
 from ..studies.tally import Tally
 from ..text_table import Row
 from ..variable_estimates import Figures
-from .statistic import Ratio, RowMeans, Sum
+from .combined import Ratio, Sum
+from .statistic import RowMeans
 
 
 def cheater_detection(data: StudySource, question: str, confidence: float = 0.95) -> Table:

@@ -19,8 +19,9 @@ from ..studies.study import Study, StudySource, as_study, value_place
 from ..studies.tally import Tally
 from ..text_table import Row
 from ..variable_estimates import FIGURES, Estimated, Figures, VariableEstimates
+from .combined import Ratio
 from .crosstabs import refuse_rounded_numbers
-from .statistic import Ratio, RowMeans, each_level, student_interval
+from .statistic import RowMeans, each_level, student_interval
 
 MAX_GROUPS = 1000
 _BESIDE_APPROXIMATE = ("group", "question", "answer", "n", "estimate", "std_error")
