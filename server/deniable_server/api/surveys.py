@@ -15,7 +15,7 @@ from ..service import documents, surveys
 from ..service.documents import Document
 from ..service.surveys import Summary
 from ..store import Options, StoredSurvey
-from ..store.surveys import MAX_CAP
+from ..store.options import MAX_CAP
 from .operation import PREFIX, SURVEY, Input, attachment, operation
 
 

@@ -12,7 +12,6 @@ from deniable_client import InvalidInput, Survey
 
 from .database import Database, Row, Transaction
 from .errors import Conflict, NotFound, Unavailable, unknown_survey
-from .options import MAX_CAP as MAX_CAP
 from .options import Options, to_columns
 from .schema import CATALOGUE_LOCK, REPORT_COLUMNS, read_setting, write_setting
 from .scrubbing import ask_for_scrub, claim_scrubs, scrub
