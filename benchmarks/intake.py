@@ -4,6 +4,7 @@ import argparse
 import http.client
 import os
 import random
+import shutil
 import socket
 import subprocess
 import sys
@@ -112,49 +113,55 @@ def fill(store: Store, count: int) -> None:
         records[:, -1] &= 0xC0
         records = records[np.argsort(records[:, :4].copy().view(">u4").ravel())]
         store.reports.add(survey, [Submission(records.view("V18").ravel().tolist())])
-    store.database.empty_log()
 
 
-def measure(location: str, stored: int, options: argparse.Namespace) -> tuple[list[Run], dict[str, object]]:
-    with open_store(location) as store:
-        store.surveys.create("ten", DOCUMENT, DESIGN)
-        fill(store, stored)
+@contextmanager
+def serving_copy(original: Path, workers: int) -> Iterator[tuple[Server, Store]]:
+    """Each load gets its own copy, so that it starts at the stated size."""
+    with (
+        tempfile.TemporaryDirectory(dir=original.parent) as folder,
+        open_store(path := shutil.copy(original, folder)) as store,
+    ):
         token = store.tokens.create("benchmark", "owner")
-        arguments = (
-            "serve",
-            f"--db={location}",
-            "--port=PORT",
-            "--rate-limit=0",
-            f"--workers={options.workers}",
-        )
-        with running("deniable", *arguments, token=token) as server, ThreadPoolExecutor(1) as threads:
-            idle = [server.get_ms(f"{SURVEY}/estimates") for _ in range(21)]
-            singles = [server.load(options.seconds) for _ in range(options.repeats)]
-            batches = [server.load(options.seconds, BATCH) for _ in range(options.repeats)]
-            loads, busy = [threads.submit(server.load, options.seconds, size) for size in (0, BATCH)], []
-            while not loads[-1].done():
-                busy.append(server.get_ms(f"{SURVEY}/estimates"))
-                time.sleep(0.05)
-            export_ms = server.get_ms(f"{SURVEY}/reports.csv")
-            megabytes = server.peak_megabytes()
-        ((running_counts, recounted),) = store.reports.recount("ten")
-        acknowledged = sum(run.reports for run in [*singles, *batches, *(load.result() for load in loads)])
-        assert running_counts.n == recounted.n >= stored + acknowledged
+        # This also flushes the copy, which would otherwise go to disk during the load.
         store.database.empty_log()
-        size = Path(location).stat().st_size / recounted.n
-        start = time.perf_counter()
+        arguments = "serve", f"--db={path}", "--port=PORT", "--rate-limit=0", f"--workers={workers}"
+        with running("deniable", *arguments, token=token) as server:
+            yield server, store
+
+
+def intake(original: Path, batch: int, options: argparse.Namespace) -> Run:
+    with serving_copy(original, options.workers) as (server, store):
+        before = store.reports.counts("ten").n
+        run = server.load(options.seconds, batch)
+        ((counted, recounted),) = store.reports.recount("ten")
+    assert counted.n == recounted.n >= before + run.reports
+    return run
+
+
+def the_rest(original: Path, options: argparse.Namespace) -> dict[str, str]:
+    with serving_copy(original, options.workers) as (server, store), ThreadPoolExecutor(1) as threads:
+        idle = [server.get_ms(f"{SURVEY}/estimates") for _ in range(21)]
+        loads, busy = [threads.submit(server.load, options.seconds, size) for size in (0, BATCH)], []
+        while not loads[-1].done():
+            busy.append(server.get_ms(f"{SURVEY}/estimates"))
+            time.sleep(0.05)
+        assert all(load.result().reports for load in loads)
+        export_ms = server.get_ms(f"{SURVEY}/reports.csv")
+        count = store.reports.counts("ten").n
+        store.database.empty_log()
+        size, start = Path(store.database.name).stat().st_size, time.perf_counter()
         store.surveys.close("ten")
-    return [middle(singles), middle(batches)], {
-        "Stored at the start": f"{stored:,}",
-        "At the end": f"{recounted.n:,}",
-        "Estimates, idle": f"{median(idle):.1f} ms",
-        "Under load, median": f"{median(busy):.1f} ms",
-        "Slowest": f"{max(busy):.0f} ms",
-        "Export": f"{export_ms / 1000:.1f} s",
-        "Closing": f"{time.perf_counter() - start:.1f} s",
-        "Bytes a report": f"{size:.1f}",
-        "Peak memory": f"{megabytes:.0f} MB",
-    }
+        return {
+            "Reports": f"{count:,}",
+            "Estimates, idle": f"{median(idle):.1f} ms",
+            "Under load, median": f"{median(busy):.1f} ms",
+            "Slowest": f"{max(busy):.0f} ms",
+            "Export": f"{export_ms / 1000:.1f} s",
+            "Closing": f"{time.perf_counter() - start:.1f} s",
+            "Bytes a report": f"{size / count:.1f}",
+            "Peak memory": f"{server.peak_megabytes():.0f} MB",
+        }
 
 
 def middle(runs: list[Run]) -> Run:
@@ -172,10 +179,13 @@ def main() -> None:
         usual = middle([baseline(Path(folder), options.seconds) for _ in range(options.repeats)])
         runs, others = {"Baseline: Flask, sqlite-utils, gunicorn": usual}, []
         for stored in options.stored:
-            (single, batch), row = measure(f"{folder}/{stored}.db", stored, options)
-            runs[f"Single reports, {stored:,} stored"] = single
-            runs[f"Batches of {BATCH:,}, {stored:,} stored"] = batch
-            others.append(row)
+            with open_store(original := Path(folder) / f"{stored}.db") as store:
+                store.surveys.create("ten", DOCUMENT, DESIGN)
+                fill(store, stored)
+            for name, batch in (("Single reports", 0), (f"Batches of {BATCH:,}", BATCH)):
+                loads = [intake(original, batch, options) for _ in range(options.repeats)]
+                runs[f"{name}, {stored:,} stored at the start"] = middle(loads)
+            others.append(the_rest(original, options))
     print_table(
         "Intake (64 connections for single reports, 8 for batches)",
         [
