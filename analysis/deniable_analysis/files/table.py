@@ -154,7 +154,8 @@ class DataTable:
             return pd.Categorical.from_codes(codes, pd.Index(values))
 
         chosen = self.names if names is None else names
-        return pd.DataFrame({name: series(self[name]) for name in chosen}, index=pd.RangeIndex(len(self)))
+        columns = {name: series(self[name]) for name in chosen}
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self)), copy=False)
 
     @cached_property
     def _places(self) -> list[dict[str, list[int]]]:
