@@ -11,6 +11,7 @@ from deniable_client import DeniableError, InvalidReport
 
 from .guard import API_PREFIX
 from .store import Rejected
+from .wording import sentence
 
 _RETRY_SECONDS = {429: 60, 503: 1}
 _CODES = {400: "invalid_request", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
@@ -54,8 +55,10 @@ def _respond(status: int, code: str, cause: object) -> Response:
     if _wants_json():
         response = jsonify(error=code, message=message)
     else:
-        title, sentence = HTTPStatus(status).phrase, message[:1].upper() + message[1:]
-        response = make_response(render_template("error.html", status=status, title=title, message=sentence))
+        page = render_template(
+            "error.html", status=status, title=HTTPStatus(status).phrase, message=sentence(message)
+        )
+        response = make_response(page)
     response.status_code = status
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"

@@ -72,6 +72,23 @@ def test_simulate_saves_rows_and_reports():
 
 
 @pytest.mark.parametrize(
+    "saving",
+    [
+        "--out true.csv",
+        "--reports ./true.csv",
+        "--out coins.json",
+        "--reports coins.json",
+        "--out both.csv --reports both.csv",
+    ],
+)
+def test_simulate_overwrites_no_file_that_it_needs(saving):
+    Path("true.csv").write_text("cheated\nyes\nno\n")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert "would overwrite" in run(f"simulate coins.json --answers true.csv {saving}", exit_code=1)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
         ("check absent.toml", "absent.toml: No such file"),

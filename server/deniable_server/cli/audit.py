@@ -5,7 +5,7 @@ import click
 from deniable_analysis.audits import DEFAULT_DRAWS, audit
 from deniable_analysis.designer import load_survey
 
-from .output import json_option, note, print_json, progress
+from .output import json_option, note, print_findings, progress
 
 
 @click.command("audit")
@@ -25,9 +25,6 @@ def audit_command(file: str, draws: int, confidence: float, as_json: bool) -> No
         result = audit(survey, draws=draws, confidence=confidence)
     if all(finding["client"] != "javascript" for finding in result.findings):
         note("Node is not on PATH, so the JavaScript client was not audited.")
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result.summary())
+    print_findings(result, as_json)
     if not result.passed:
         raise click.exceptions.Exit(1)

@@ -5,7 +5,7 @@ import click
 from deniable_analysis.designer import load_survey
 from deniable_analysis.explanation import DEFAULT_RESPONDENTS, explain
 
-from .output import confidence_option, json_option, print_json, progress
+from .output import confidence_option, json_option, print_findings, progress
 
 
 @click.command()
@@ -24,7 +24,4 @@ def check(file: str, respondents: int, confidence: float, as_json: bool) -> None
     """Validate a survey file, and say what its design reveals and how precise it will be."""
     with progress("Choosing a design"):
         explanation = explain(load_survey(file), respondents, confidence)
-    if as_json:
-        print_json(explanation.to_dict())
-    else:
-        click.echo(explanation.summary())
+    print_findings(explanation, as_json)

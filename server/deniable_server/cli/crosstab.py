@@ -41,9 +41,8 @@ def crosstab(
         raise InvalidInput("name two or three questions, or give --where; --show goes with questions alone")
     if where:
         with progress("Estimating"):
-            study = options.open(
-                file, list(dict.fromkeys(split_condition(own)[0] for own in (*where, *given)))
-            )
+            names = dict.fromkeys(split_condition(own)[0] for own in (*where, *given))
+            study = options.open(file, list(names))
             one = share(study, where, given, options.confidence)
         options.show(one, study)
         return
@@ -52,7 +51,12 @@ def crosstab(
         table = crosstabs.crosstab(
             study, *questions, confidence=options.confidence, simultaneous=simultaneous
         )
-        result: Result = getattr(table, show)() if show else table.conditional(*given) if given else table
+        result: Result = table
+        if show:
+            result = getattr(table, show)()
+        elif given:
+            result = table.conditional(*given)
+        # Rows are worked out on first use, which should be under the progress bar.
         result.rows()
     options.show(result, study)
     if result is table and not options.as_json and not options.out:

@@ -9,7 +9,8 @@ from deniable_analysis.studies.designs import parse_chance
 from deniable_client import InvalidInput
 
 from .output import note, progress
-from .study_options import StudyOptions, column_option, file_argument, pairs, study_options
+from .parsing import split_pairs
+from .study_options import StudyOptions, column_option, file_argument, study_options
 
 MODELS = {"cheater-detection": cheater_detection, "lie-detector": lie_detector}
 
@@ -39,7 +40,7 @@ def diagnose(
     """Check that the design could have made a FILE of responses, or run one of the other diagnostics."""
     if bool(control) + (fake_share is not None) + bool(model) > 1:
         raise InvalidInput("give one of --control, --fake-share and --model at a time")
-    known = pairs(control, "--control", "born_in_january=1/12")
+    known = split_pairs(control, "--control", "born_in_january=1/12")
     with progress("Checking"):
         study = options.open(file, list(dict.fromkeys([*columns, *known])))
         if known:

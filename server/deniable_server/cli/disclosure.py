@@ -8,9 +8,9 @@ import click
 from deniable_analysis import disclosure as checks
 from deniable_analysis.files import DataTable, read_table
 
-from .curator.options import data_argument, split_list, together
 from .output import json_option, note, print_rows, progress
-from .table_options import table_options
+from .parsing import split_list, together
+from .table_options import data_argument, table_options
 
 _common_options = together(
     data_argument,

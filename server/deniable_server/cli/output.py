@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Protocol
 
 import click
 
@@ -27,6 +28,19 @@ def print_rows(rows: Sequence[Mapping[str, object]], as_json: bool) -> None:
         print_json(rows)
     else:
         click.echo(format_table(rows))
+
+
+class Findings(Protocol):
+    def to_dict(self) -> Mapping[str, object]: ...
+
+    def summary(self) -> str: ...
+
+
+def print_findings(findings: Findings, as_json: bool) -> None:
+    if as_json:
+        print_json(findings.to_dict())
+    else:
+        click.echo(printable(findings.summary()))
 
 
 def note(message: str) -> None:

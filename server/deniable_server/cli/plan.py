@@ -8,7 +8,7 @@ from deniable_analysis import planner
 from deniable_analysis.files.exports import format_of
 from deniable_analysis.studies.designs import parse_chance
 
-from .output import confidence_option, json_option, note, print_json, progress
+from .output import confidence_option, json_option, note, print_findings, progress
 
 
 def _fraction(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:
@@ -53,7 +53,4 @@ def plan(file: str | None, chart: str | None, as_json: bool, **wanted: Any) -> N
     if chart:
         result.chart().save(chart)
         note(f"Saved {chart}")
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result.summary())
+    print_findings(result, as_json)

@@ -4,10 +4,12 @@ import click
 
 from deniable_analysis.models import regression
 from deniable_analysis.models.formula import split_formula
+from deniable_analysis.text_table import Result
 from deniable_client import InvalidInput
 
 from .output import note, progress
-from .study_options import StudyOptions, file_argument, pairs, study_options
+from .parsing import split_pairs
+from .study_options import StudyOptions, file_argument, study_options
 
 
 @click.command()
@@ -39,12 +41,15 @@ def regress(
     """
     if at and show not in (None, "prevalence"):
         raise InvalidInput(f"--at predicts prevalence, so it cannot go with --show {show}")
-    settings = {name: values.split(",") for name, values in pairs(at, "--at", "age=20,40").items()}
+    settings = {name: values.split(",") for name, values in split_pairs(at, "--at", "age=20,40").items()}
     with progress("Fitting"):
         study = options.open(file, [split_formula(formula)[0]])
         fit = regression.regress(study, formula, std_errors=std_errors, confidence=options.confidence)
-        other = fit.prevalence(settings) if at or show == "prevalence" else None
-    other = fit.predictor_models() if show == "predictors" else other
+        other: Result | None = None
+        if show == "predictors":
+            other = fit.predictor_models()
+        elif at or show == "prevalence":
+            other = fit.prevalence(settings)
     if other or options.as_json or options.out:
         note(fit.describe())
     brief = [{name: row[name] for name in ("term", "coefficient", "std_error")} for row in fit.rows()]

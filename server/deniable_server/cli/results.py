@@ -1,6 +1,5 @@
 """`deniable results` and `export`."""
 
-from collections.abc import Callable
 from typing import Any, get_args
 
 import click
@@ -14,8 +13,9 @@ from ..service import results as service
 from ..store import Store, open_store
 from .db_option import db_option
 from .output import confidence_option, json_option, note, print_rows, progress
+from .parsing import together
 
-_SELECTION = (
+_selection_options = together(
     click.option(
         "--table",
         "name",
@@ -32,12 +32,6 @@ _SELECTION = (
     ),
     confidence_option,
 )
-
-
-def _selection_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_SELECTION):
-        command = option(command)
-    return command
 
 
 @click.command()

@@ -1,6 +1,5 @@
 """`deniable serve`."""
 
-import shlex
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,9 +7,10 @@ import click
 
 from .. import serving
 from ..intake.limits import DEFAULT_RATE_LIMIT
-from ..service import links, tokens
+from ..service import tokens
 from ..store import open_store
-from .db_option import db_option
+from .db_option import db_option, repeat_db_option
+from .link_options import base_url_option
 from .output import note
 
 if TYPE_CHECKING:
@@ -36,13 +36,7 @@ if TYPE_CHECKING:
     metavar="N",
     help="Proxies in front that each append to X-Forwarded-For.",
 )
-@click.option(
-    "--base-url",
-    envvar="DENIABLE_BASE_URL",
-    show_envvar=True,
-    metavar="URL",
-    help="The public address that links point to.",
-)
+@base_url_option("The public address that links point to.")
 def serve(
     location: str,
     host: str,
@@ -53,7 +47,6 @@ def serve(
     base_url: str | None,
 ) -> None:
     """Run the production server, until Ctrl+C or SIGTERM."""
-    base_url = links.check_base_url(base_url) if base_url else None
     host, port = serving.free_address(host, port)
     url = serving.url_of(host, port)
     with open_store(location) as store:
@@ -63,9 +56,7 @@ def serve(
     def announce(url: str) -> None:
         note(f"Serving on {url}")
         if needs_owner:
-            # A URL may hold a password.
-            shown = "URL" if "://" in location else shlex.quote(location)
-            note(f"To sign in, first make a token: {tokens.FIRST_OWNER_COMMAND} --db {shown}")
+            note(f"To sign in, first make a token: {tokens.FIRST_OWNER_COMMAND}{repeat_db_option(location)}")
 
     make_app = partial(_create_app, location, base_url, rate_limit, trusted_proxies)
     serving.serve(make_app, host=host, port=port, workers=workers, on_ready=announce)

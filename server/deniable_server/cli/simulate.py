@@ -17,17 +17,15 @@ from deniable_analysis.files.exports import (
 from deniable_client import InvalidInput
 
 from .output import confidence_option, json_option, note, print_rows, progress
-from .table_options import table_options
+from .parsing import refuse_to_overwrite, split_pairs
+from .table_options import table_options, yes_no_options
 
 
 def _shares(ctx: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, float]:
     shares = {}
-    for text in texts:
-        name, _, figure = map(str.strip, text.rpartition("="))
-        if not name or (number := parse_number(figure, ".")) is None:
-            raise InvalidInput(f'--share takes a name and a number, such as cheated=0.2, not "{text}"')
-        if name in shares:
-            raise InvalidInput(f'--share names "{name}" twice')
+    for name, figure in split_pairs(texts, "--share", "cheated=0.2", last=True).items():
+        if (number := parse_number(figure, ".")) is None:
+            raise InvalidInput(f'--share takes a number, such as cheated=0.2, not "{figure}"')
         shares[name] = number
     return shares
 
@@ -45,8 +43,7 @@ def _shares(ctx: click.Context, option: click.Parameter, texts: Sequence[str]) -
 )
 @click.option("--respondents", "-n", type=int, help="Without --answers: how many.  [default: 1000]")
 @click.option("--seed", type=int, help="The same seed gives the same result.")
-@click.option("--yes", multiple=True, metavar="WORD", help="A code for yes in the table. Repeatable.")
-@click.option("--no", multiple=True, metavar="WORD", help="A code for no in the table. Repeatable.")
+@yes_no_options
 @click.option("--out", metavar="FILE", help="Also save the rows; format by extension.")
 @click.option("--reports", metavar="FILE", help="Also save the simulated reports, to try an analysis on.")
 @table_options
@@ -54,9 +51,12 @@ def _shares(ctx: click.Context, option: click.Parameter, texts: Sequence[str]) -
 @json_option
 def simulate(file: str, out: str | None, reports: str | None, as_json: bool, **options: Any) -> None:
     """Randomize true answers, or assumed shares, and show the truth beside each estimate."""
-    for path, formats in ((out, RESULT_FORMATS), (reports, REPORT_FORMATS)):
-        if path:
-            format_of(path, formats)
+    if out:
+        format_of(out, RESULT_FORMATS)
+        refuse_to_overwrite("--out", out, file, options["answers"], reports)
+    if reports:
+        format_of(reports, REPORT_FORMATS)
+        refuse_to_overwrite("--reports", reports, file, options["answers"])
     with progress("Simulating"):
         result = simulator.simulate(file, **options)
         rows = result.rows()

@@ -1,9 +1,8 @@
 """What the analysis commands share: options that open a study, and the printing or saving of a result."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
@@ -16,7 +15,8 @@ from deniable_analysis.text_table import Result, Row, printable
 from deniable_client import InvalidInput
 
 from .output import confidence_option, json_option, note, print_json
-from .table_options import table_options
+from .parsing import refuse_to_overwrite, split_pairs, together
+from .table_options import table_options, yes_no_options
 
 file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False))
 column_option = click.option(
@@ -29,7 +29,7 @@ column_option = click.option(
 simultaneous_option = click.option(
     "--simultaneous", is_flag=True, help="Widen the intervals so that they all hold together."
 )
-_OPTIONS = (
+_shared_options = together(
     click.option(
         "--design",
         "designs",
@@ -40,8 +40,7 @@ _OPTIONS = (
         "matrix:ROW;ROW or direct. An export of reports needs none. Repeatable.",
     ),
     click.option("--design-by", metavar="COLUMN", help="Vary the design by a column: --design VALUE=DESIGN."),
-    click.option("--yes", multiple=True, metavar="CODE", help="A code for yes, such as 1. Repeatable."),
-    click.option("--no", multiple=True, metavar="CODE", help="A code for no, such as 2. Repeatable."),
+    yes_no_options,
     click.option(
         "--weights", metavar="COLUMN", help="Sampling weights; 1/COLUMN for inclusion probabilities."
     ),
@@ -79,12 +78,9 @@ class StudyOptions:
 
     def open(self, file: str, columns: Sequence[str]) -> Study:
         """`columns` are those that a design without a column's name applies to."""
-        if (
-            self.out
-            and format_of(self.out, RESULT_FORMATS)
-            and Path(self.out).resolve() == Path(file).resolve()
-        ):
-            raise InvalidInput(f"--out would overwrite {file}; name another file")
+        if self.out:
+            format_of(self.out, RESULT_FORMATS)
+            refuse_to_overwrite("--out", self.out, file)
         if self.population_by and not self.population:
             raise InvalidInput("--population-by needs each group's size, as in --population north=1200")
         designs = self._designs(columns)
@@ -96,14 +92,12 @@ class StudyOptions:
                 raise InvalidInput(f"{file}: say which column holds the responses, with --column")
             designs = self._designs(data.names)
         study = read_study(data, designs if self.designs else None, yes=self.yes, no=self.no)
-        sizes = {
-            group: _size(size) for group, size in pairs(self.population, "--population", "north=1200").items()
-        }
+        sizes = split_pairs(self.population, "--population", "north=1200")
         study = study.weighted(
             self.weights,
             strata=self.strata,
             clusters=self.clusters,
-            population=sizes or None,
+            population={group: _size(size) for group, size in sizes.items()} or None,
             population_by=self.population_by or GROUP,
         )
         for line in study.notes():
@@ -112,14 +106,18 @@ class StudyOptions:
 
     def _designs(self, columns: Sequence[str]) -> dict[str, DesignSource]:
         if self.design_by:
-            by_value = pairs(self.designs, "with --design-by, --design", "1=warner:0.7", last=True)
+            by_value = split_pairs(self.designs, "with --design-by, --design", "1=warner:0.7", last=True)
             if not by_value:
                 raise InvalidInput("--design-by needs each value's design, as in --design 1=warner:0.7")
             return dict.fromkeys(columns, DesignByRow(self.design_by, by_value))
-        named = pairs([own for own in self.designs if "=" in own], "--design", "cheated=two-coin", last=True)
-        bare, others = [own for own in self.designs if "=" not in own], [c for c in columns if c not in named]
+        named = split_pairs(
+            [own for own in self.designs if "=" in own], "--design", "cheated=two-coin", last=True
+        )
+        bare = [own for own in self.designs if "=" not in own]
+        others = [column for column in columns if column not in named]
         if bare and (named or others) and not (others and len(bare) in (1, len(others))):
             raise InvalidInput("give one --design for all columns, one for each, or each as COLUMN=DESIGN")
+        # A lone design goes to every other column, and several go to one each.
         return {**dict(zip(others, bare * len(others), strict=False)), **named}
 
     def show(self, result: Result, study: Study | None, json_rows: list[Row] | None = None) -> None:
@@ -140,23 +138,8 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
         shared = {name: arguments.pop(name) for name in StudyOptions.__annotations__}
         command(options=StudyOptions(**shared), **arguments)
 
-    decorated: Any = gathered
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
+    _shared_options(gathered)
     return gathered
-
-
-def pairs(texts: Iterable[str], option: str, example: str, last: bool = False) -> dict[str, str]:
-    """NAME=VALUE options. With `last`, the name may itself hold an equals sign."""
-    found: dict[str, str] = {}
-    for text in texts:
-        name, equals, value = (part.strip() for part in (text.rpartition if last else text.partition)("="))
-        if not (name and equals and value):
-            raise InvalidInput(f'{option} takes the form {example}, not "{text}"')
-        if name in found:
-            raise InvalidInput(f'{option} names "{name}" twice')
-        found[name] = value
-    return found
 
 
 def _size(text: str) -> float:

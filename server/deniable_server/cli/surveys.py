@@ -1,7 +1,6 @@
 """`deniable create`, `list`, `invite`, `close` and `delete`."""
 
-import shlex
-from datetime import date, datetime, time
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -14,7 +13,8 @@ from deniable_analysis.text_table import printable
 from ..access import OPERATOR
 from ..service import documents, invitations, links, surveys, tokens
 from ..store import MAX_INVITATIONS_AT_ONCE, Store, open_store
-from .db_option import db_option
+from ..wording import counted
+from .db_option import DEFAULT_LOCATION, db_option, repeat_db_option
 from .link_options import base_url_for, base_url_option
 from .output import json_option, note, print_json, print_rows, progress
 
@@ -22,14 +22,9 @@ _LIST_COLUMNS = ("id", "state", "reports", "closes_at", "max_reports", "title")
 
 
 def _closing_time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
-    if text is None:
-        return None
     try:
-        moment = datetime.fromisoformat(text.strip())
-        if len(text.strip()) <= len(date.max.isoformat()):
-            moment = datetime.combine(moment, time(23, 59, 59))
-        return moment.astimezone()
-    except (ValueError, OverflowError):
+        return None if text is None else surveys.read_closing_time(text)
+    except ValueError:
         raise click.BadParameter("write it year first, as 2030-05-31 or 2030-05-31T17:00+02:00") from None
 
 
@@ -48,7 +43,7 @@ def _closing_time(_context: click.Context, _option: click.Parameter, text: str |
     type=click.IntRange(min=1),
     help=f"Number of respondents to give margins for.  [default: the cap, or {DEFAULT_RESPONDENTS}]",
 )
-@base_url_option
+@base_url_option()
 @db_option
 @json_option
 def create(
@@ -78,8 +73,7 @@ def create(
 
 
 def _next_steps(store: Store, survey_id: str, access: str, location: str) -> list[str]:
-    # A database's URL may hold a password.
-    db = "" if location == "deniable.db" else f" --db {'URL' if '://' in location else shlex.quote(location)}"
+    db = "" if location == DEFAULT_LOCATION else repeat_db_option(location)
     steps = {
         f"Start the server:   deniable serve{db}": store.base_url() is None,
         f"Get a sign-in:      {tokens.FIRST_OWNER_COMMAND}{db}": tokens.needs_first_owner(store),
@@ -106,28 +100,27 @@ def list_surveys(location: str, as_json: bool) -> None:
 )
 @click.option("--group", help="The group that the links are for, where the survey has groups.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Save a CSV for a mail merge.")
-@base_url_option
+@base_url_option()
 @db_option
 def invite(
     survey_id: str, count: int, group: str | None, out: Path | None, base_url: str | None, location: str
 ) -> None:
     """Print single-use links, one a line. They are stored hashed, so they cannot be shown again."""
     with open_store(location, create=False) as store:
-        start = base_url_for(store, base_url)
+        server = base_url_for(store, base_url)
         if out is None:
-            click.echo("\n".join(invitations.invite(store, start, survey_id, count, group)))
+            click.echo("\n".join(invitations.invite(store, server, survey_id, count, group)))
             return
         # The file comes first, since links that cannot be saved are lost. It never replaces earlier links.
         with out.open("xb") as file:
             try:
-                file.write(
-                    invitations.mail_merge_file(invitations.invite(store, start, survey_id, count, group))
-                )
+                made = invitations.invite(store, server, survey_id, count, group)
+                file.write(invitations.mail_merge_file(made))
             except BaseException:
                 file.close()
                 out.unlink()
                 raise
-    note(f"Saved {count:,} link{'s' * (count > 1)} to {out}.")
+    note(f"Saved {counted(count, 'link')} to {out}.")
 
 
 @click.command()
@@ -146,8 +139,9 @@ def close(survey_id: str, is_public: bool | None, location: str) -> None:
         if is_public is not None:
             surveys.update(store, survey_id, public_results=is_public)
         closed = surveys.summary(store, survey_id)
+    reports = counted(closed.reports, "report")
     results = "public" if closed.public_results else "private"
-    note(f'Survey "{survey_id}" is closed with {_reports(closed)}. Its results are {results}.')
+    note(f'Survey "{survey_id}" is closed with {reports}. Its results are {results}.')
 
 
 @click.command()
@@ -159,12 +153,10 @@ def delete(survey_id: str, yes: bool, location: str) -> None:
     with open_store(location, create=False) as store:
         survey = surveys.summary(store, survey_id)
         if not yes:
-            question = f'Erase "{printable(survey.title)}" and its {_reports(survey)} for good?'
+            question = (
+                f'Erase "{printable(survey.title)}" and its {counted(survey.reports, "report")} for good?'
+            )
             click.confirm(question, abort=True, err=True)
         with progress("Erasing"):
             surveys.delete(store, survey_id)
     note(f'Survey "{survey_id}" is erased.')
-
-
-def _reports(survey: surveys.Summary) -> str:
-    return f"{survey.reports:,} report{'s' * (survey.reports != 1)}"

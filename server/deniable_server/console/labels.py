@@ -42,17 +42,9 @@ def language_code(typed: str) -> str:
     return next((code for code, name in LANGUAGE_NAMES.items() if name.lower() == typed.lower()), typed)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def epsilon_text(epsilon: float) -> str:
     return at_most(epsilon, 3)
 
 
-def sentence(error: object) -> str:
-    """An error message for a page. One that starts with a file's or a key's name keeps its case."""
-    text = str(error)
-    if text.partition(" ")[0].rstrip(",:").isalpha():
-        text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "?")) else f"{text}."
+def percent(level: float) -> str:
+    return f"{100 * level:g}%"

@@ -1,6 +1,6 @@
 """Opening a survey, and all that can be done to it as a whole."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta, timezone
 
 from flask import flash, request
 from flask.typing import ResponseReturnValue
@@ -31,7 +31,7 @@ def open_survey(survey_id: str) -> ResponseReturnValue:
         try:
             if request.form.get("digest") != survey.digest:
                 raise InvalidInput("the draft has changed since you reviewed it; look it over once more")
-            surveys.update(store, survey_id, **_limits())
+            surveys.update(store, survey_id, **_limits(survey_id))
             surveys.open_draft(store, survey_id)
             flash("The survey is open.")
             return go("share", survey_id=survey_id)
@@ -58,7 +58,7 @@ def _act(action: str, survey_id: str) -> ResponseReturnValue:
         check(store, guard.actor(), Permission.ADMINISTER)
     match action:
         case "limits":
-            surveys.update(store, survey_id, **_limits())
+            surveys.update(store, survey_id, **_limits(survey_id))
             flash("Saved.")
         case "close":
             surveys.close(store, survey_id)
@@ -86,13 +86,17 @@ def _act(action: str, survey_id: str) -> ResponseReturnValue:
     return go("manage", survey_id=survey_id)
 
 
-def _limits() -> Options:
+def _limits(survey_id: str) -> Options:
     """The closing time is typed on the browser's clock, whose minutes behind UTC come with it."""
     closes_at = None
     if typed := request.form.get("closes_at"):
         behind = whole_number("minutes_behind", "the time zone") or 0
         try:
-            closes_at = datetime.fromisoformat(typed).replace(tzinfo=UTC) + timedelta(minutes=behind)
+            closes_at = surveys.read_closing_time(typed, timezone(-timedelta(minutes=behind)))
         except (ValueError, OverflowError):
             raise InvalidInput("the closing time must be a date and time, as in 2030-06-30 17:00") from None
+    # The field shows no seconds, so one that was left alone must not bring the closing forward.
+    stored = context.store().surveys.get(survey_id).closes_at
+    if stored and closes_at == stored.replace(second=0):
+        closes_at = stored
     return {"closes_at": closes_at, "max_reports": whole_number("max_reports", "the cap on reports")}

@@ -12,12 +12,13 @@ from deniable_client.questions import translate
 
 from .. import context, guard
 from ..service import surveys
-from .labels import LANGUAGE_NAMES, TYPE_NAMES, counted, epsilon_text, sentence
+from ..wording import counted, sentence
+from .labels import LANGUAGE_NAMES, TYPE_NAMES, epsilon_text, percent
 
 blueprint = Blueprint(
     "console", __name__, static_folder=str(files("deniable_templates") / "static"), static_url_path="/static"
 )
-for shown_with in (counted, epsilon_text, odds_text, points, sentence):
+for shown_with in (counted, epsilon_text, odds_text, percent, points, sentence):
     blueprint.add_app_template_filter(shown_with)
 blueprint.add_app_template_filter(translate, "main_text")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time, tzinfo
 from typing import Any, Self, Unpack
 
 from deniable_client import InvalidInput, Survey
@@ -112,6 +112,21 @@ def update(store: Store, survey_id: str, **options: Unpack[Options]) -> StoredSu
         options.pop("closes_at", None)
     _check_options(survey.state, options)
     return store.surveys.update(survey_id, **options)
+
+
+def read_closing_time(text: str, zone: tzinfo | None = None) -> datetime:
+    """A day alone means its end. Text without a zone is in `zone`, by default this machine's.
+
+    Raises `ValueError` for what is no ISO date or time.
+    """
+    text = text.strip()
+    moment = datetime.fromisoformat(text)
+    if len(text) <= len(date.max.isoformat()):
+        moment = datetime.combine(moment, time(23, 59, 59))
+    try:
+        return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+    except OverflowError as error:
+        raise ValueError(str(error)) from None
 
 
 def _check_options(state: State, options: Options) -> None:

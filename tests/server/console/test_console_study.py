@@ -99,6 +99,18 @@ def test_the_closing_time_is_read_on_the_researchers_clock(owner, store, opened)
 
 
 @pytest.mark.parametrize(
+    ("typed", "stored"),
+    [("2990-06-30", (21, 59, 59)), ("2990-06-30T17:00-04:00", (21, 0, 0))],
+)
+def test_a_closing_time_means_what_it_does_on_the_command_line(owner, store, opened, typed, stored):
+    opened()
+    page = owner.visit("/surveys/campus/manage").submit(do="limits", closes_at=typed, minutes_behind="-120")
+    assert store.surveys.get("campus").closes_at == datetime(2990, 6, 30, *stored, tzinfo=UTC)
+    assert page.submit(do="limits", max_reports="50").status == 200
+    assert store.surveys.get("campus").closes_at == datetime(2990, 6, 30, *stored, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
     ("name", "typed", "cause"),
     [
         ("closes_at", "2001-01-01T00:00", "closing time has passed"),

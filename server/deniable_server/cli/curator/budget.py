@@ -9,8 +9,7 @@ from deniable_analysis.curator.private_table import find_layout_again
 from deniable_analysis.text_table import printable
 
 from ..output import json_option, note, print_json, print_rows
-from ..table_options import table_options
-from .options import data_argument
+from ..table_options import data_argument, table_options
 
 
 @click.command()

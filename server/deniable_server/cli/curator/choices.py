@@ -6,13 +6,12 @@ import click
 
 from deniable_analysis.curator import Curator, Release
 
+from ..parsing import split_list, split_numbers
 from .options import (
     bounds_options,
     categories_or_bins,
     column_option,
     release_command,
-    split_list,
-    split_numbers,
     values_options,
 )
 

@@ -7,6 +7,7 @@ import click
 
 from deniable_analysis.curator import Curator, Release
 
+from ..parsing import split_list, split_numbers
 from .options import (
     bounds_options,
     categories_or_bins,
@@ -16,8 +17,6 @@ from .options import (
     domain_options,
     noise_options,
     release_command,
-    split_list,
-    split_numbers,
     values_options,
 )
 

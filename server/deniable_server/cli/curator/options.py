@@ -1,6 +1,5 @@
 """What the curator's commands share: their options, and the way from a command to a printed release."""
 
-import csv
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
@@ -12,32 +11,8 @@ from deniable_analysis.curator.release import Adjustment, Paid
 from deniable_analysis.text_table import format_table
 
 from ..output import confidence_option, json_option, note, print_json
-
-Decorator = Callable[[Any], Any]
-
-
-def together(*decorators: Decorator) -> Decorator:
-    def apply(command: Any) -> Any:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return apply
-
-
-def split_list(text: str) -> list[str]:
-    """Values between commas. Quotes keep a comma inside a value, as in a CSV file."""
-    try:
-        return [own.strip() for own in next(csv.reader([text], skipinitialspace=True))]
-    except csv.Error:
-        raise click.UsageError("a list is values between commas, on one line") from None
-
-
-def split_numbers(text: str) -> list[float]:
-    try:
-        return [float(own) for own in split_list(text)]
-    except ValueError:
-        raise click.UsageError(f'"{text}" must be numbers between commas, such as 18,30,45.5') from None
+from ..parsing import Decorator, split_list, split_numbers, together
+from ..table_options import cell_options, data_argument
 
 
 def categories_or_bins(categories: str | None, bins: str | None) -> list[str] | Bins:
@@ -62,7 +37,6 @@ def declared_workload(way: int | None, tables: Sequence[str]) -> int | list[list
     return list(map(split_list, tables)) or way
 
 
-data_argument = click.argument("data", type=click.Path(exists=True, dir_okay=False))
 column_option = click.option("--column", required=True, help="The column's name.")
 values_options = together(
     click.option("--categories", metavar="A,B,C", help="The values to count."),
@@ -81,10 +55,6 @@ domain_options = together(
     ),
     click.option("--way", type=int, help="Take every table of this many columns.  [default: 2]"),
     click.option("--table", "tables", multiple=True, metavar="A,B", help="One table's columns. Repeatable."),
-)
-cell_options = together(
-    click.option("--missing", multiple=True, metavar="CODE", help="A code for no answer, such as 99."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, which settles 1,234."),
 )
 payment_options = together(
     data_argument,

@@ -11,13 +11,13 @@ from deniable_analysis.curator import Curator, ledger_path
 from deniable_analysis.curator.release import Paid, Rows
 
 from ..output import json_option, note, print_json, progress
+from ..parsing import split_list
 from .options import (
     declared_domain,
     declared_workload,
     domain_options,
     note_payment,
     payment_options,
-    split_list,
 )
 
 out_option = click.option(

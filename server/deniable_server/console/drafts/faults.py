@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..labels import sentence
+from ...wording import sentence
 from .fields import Table
 from .outline import outline
 

@@ -1,0 +1,13 @@
+"""Wording that the commands, the pages and the error responses share."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def sentence(error: object) -> str:
+    """An error message for a page. One that starts with a file's or a key's name keeps its case."""
+    text = str(error)
+    if text.partition(" ")[0].rstrip(",:").isalpha():
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?")) else f"{text}."
