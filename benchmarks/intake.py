@@ -81,10 +81,13 @@ def running(command: str, *arguments: str, token: str = "", **environment: str) 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     line = [str(Path(sys.executable).with_name(command)), *(a.replace("PORT", str(port)) for a in arguments)]
-    with subprocess.Popen(line, env=os.environ | environment, stderr=subprocess.DEVNULL) as process:
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(line, env=os.environ | environment, stderr=log) as process,
+    ):
         try:
             while True:
-                assert process.poll() is None, f"{command} did not start"
+                assert process.poll() is None, os.pread(log.fileno(), 10_000, 0).decode()
                 with suppress(OSError), closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
                     connection.request("GET", "/healthz")
                     connection.getresponse()
