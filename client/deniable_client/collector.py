@@ -69,7 +69,8 @@ class Collector:
                 return self._try(request)
             except (OSError, HTTPException) as error:
                 problem = str(getattr(error, "reason", error))
-        raise Unreachable(f"no answer from {self.origin}: {problem}")
+        hint = "; give the server's address, not a survey's link" * ("/s/" in self._prefix)
+        raise Unreachable(f"no answer from {self.origin}{self._prefix}: {problem}{hint}")
 
     def _try(self, request: Request) -> bytes:
         try:

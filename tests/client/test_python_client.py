@@ -86,6 +86,13 @@ def test_offline_without_the_design_nothing_is_drawn(connect, collector):
     assert connect().spent() == 0
 
 
+def test_a_surveys_link_in_place_of_the_address_is_pointed_out(collector, tmp_path):
+    collector.offline = True
+    client = Client(f"{collector.url}/s/campus", budget=11, state_dir=tmp_path, retries=0)
+    with pytest.raises(Unreachable, match=r"/s/campus: .*not a survey's link"):
+        client.questions("campus")
+
+
 def test_backs_off_on_busy_replies_and_honours_retry_after(connect, collector, waits):
     collector.script = [(503, {}), (500, {}), (429, {"Retry-After": "7"})]
     assert connect().submit("campus", YES).status == "sent"

@@ -55,7 +55,8 @@ export class Collector {
         if (globalThis.navigator?.onLine === false) break;
       }
     }
-    throw new Unreachable(`no answer from ${this.origin}: ${problem}`);
+    if (this.#prefix.includes("/s/")) problem += "; give the server's address, not a survey's link";
+    throw new Unreachable(`no answer from ${this.origin}${this.#prefix}: ${problem}`);
   }
 
   /** @param {string} path @param {RequestInit} request */

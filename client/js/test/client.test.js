@@ -7,6 +7,7 @@ import {
   InvalidDesign,
   InvalidInput,
   Unreachable,
+  memoryStorage,
 } from "../src/index.js";
 import { startCollector } from "./collector.js";
 import { costing, design } from "./designs.js";
@@ -179,6 +180,13 @@ test("a sign-in page, a proxy's error or a redirect is no answer from the collec
     assert.equal((await client.submit("campus", YES)).status, "queued");
     assert.deepEqual([collector.posts.length, await client.waiting(), await client.flush()], [1, 1, 1]);
   }
+});
+
+test("a survey's link in place of the address is pointed out", async () => {
+  const fetch = async () => new Response("", { status: 404 });
+  const options = { budget: 11, retries: 0, storage: memoryStorage(), fetch };
+  const client = new Client("https://surveys.example.org/s/campus", options);
+  await assert.rejects(client.questions("campus"), /\/s\/campus: HTTP 404.*not a survey's link/);
 });
 
 test("offline, a known survey is queued and goes by itself later", async (t) => {
