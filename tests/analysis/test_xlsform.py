@@ -244,3 +244,19 @@ def test_languages_settings_and_unused_columns():
 def test_a_broken_form_names_the_cause(content, message):
     with pytest.raises(InvalidInput, match=message):
         import_xlsform(content)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "points"),
+    [("start=1 end=10 step=2", [1, 3, 5, 7, 9]), ("start=10 end=1 step=-2", [2, 4, 6, 8, 10])],
+)
+def test_a_range_steps_from_its_start(parameters, points):
+    assert by_id(imported(f"range | level | Level? | yes | | | {parameters}"))["level"]["choices"] == points
+
+
+def test_a_renamed_no_is_noted_even_where_yes_keeps_its_name():
+    choices = "list_name | name | label\nyn | yes | Yes\nyn | never | No"
+    form = import_xlsform(workbook(survey=HEADER + "select_one yn | smoked | Smoked? | yes", choices=choices))
+    assert [note.reason for note in form.notes] == [
+        'its choices are named "yes" and "no", not "yes" and "never"'
+    ]

@@ -112,13 +112,9 @@ def bin_edges(test: Test, is_whole_number: bool) -> list[float]:
     if not is_whole_number:
         return [number] if test.comparison in (ast.Lt, ast.GtE) else []
     at, above = math.ceil(number), math.floor(number) + 1
-    return (
-        [at]
-        if test.comparison in (ast.Lt, ast.GtE)
-        else [above]
-        if test.comparison in (ast.Gt, ast.LtE)
-        else [at, above]
-    )
+    if test.comparison in (ast.Lt, ast.GtE):
+        return [at]
+    return [above] if test.comparison in (ast.Gt, ast.LtE) else [at, above]
 
 
 def applies_if(condition: Condition, gates: Mapping[str, Gate], effort: Effort) -> dict[str, list[str]]:

@@ -84,8 +84,11 @@ def _select(row: Row, options: Sequence[Row], several: bool, has_other: bool, te
         kind.changes.append("its constraint is not carried")
     answers = {_yes_or_no(label): name for name, label in labels}
     if not several and len(labels) == 2 and answers.keys() == {YES, NO}:
-        renamed = [f'its choices are named "yes" and "no", not "{answers[YES]}" and "{answers[NO]}"']
-        return Kind({"type": "yes_no"}, answers, changes=kind.changes + renamed * (answers[YES] != YES))
+        if answers != {YES: YES, NO: NO}:
+            kind.changes.append(
+                f'its choices are named "yes" and "no", not "{answers[YES]}" and "{answers[NO]}"'
+            )
+        return Kind({"type": "yes_no"}, answers, changes=kind.changes)
     for name, label in labels:
         own = f"{name}_" if name in (NO_ANSWER, NOT_APPLICABLE) or (is_scale and name == MEAN) else name
         if own != name:
@@ -138,8 +141,10 @@ def _range(row: Row, tests: Sequence[Test]) -> Kind:
     low, high = sorted((start, end))
     whole = all(number.is_integer() for number in (low, high, step))
     if whole and high - low < _MOST_SCALE_POINTS * abs(step):
-        points = list(range(int(low), int(high) + 1, int(abs(step))))
-        keys = {"min": points[0], "max": points[-1]} if abs(step) == 1 else {"choices": points}
+        # Steps count from the start, which may be the high end, and need not land on the other end.
+        stride = int(abs(step))
+        points = list(range(int(low + (start - low) % stride), int(high) + 1, stride))
+        keys = {"min": points[0], "max": points[-1]} if stride == 1 else {"choices": points}
         kind = Kind({"type": "scale", **keys}, {str(point): str(point) for point in points})
     else:
         kind = _number(low, high, whole, tests)
