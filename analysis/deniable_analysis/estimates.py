@@ -14,9 +14,7 @@ from .intervals import bonferroni, check_confidence
 from .means import Means
 from .report_table import ReportTable
 from .text_table import Result, Row
-from .variable_estimates import FIGURES as FIGURES
-from .variable_estimates import VariableEstimates
-from .variable_estimates import scale_points as scale_points
+from .variable_estimates import FIGURES, VariableEstimates
 
 COLUMNS = ("question", "answer", "n", *FIGURES, "confidence", "epsilon")
 QUARTILES = (0.25, 0.5, 0.75)

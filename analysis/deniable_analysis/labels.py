@@ -6,6 +6,7 @@ from typing import Any
 from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES, Variable, translate
 
 from .survey_file.question_entry import MEAN
+from .variables import has_own_numbers, scale_points
 
 _WORDS = {YES: "Yes", NO: "No", NO_ANSWER: "No answer", NOT_APPLICABLE: "Does not apply", MEAN: "Mean"}
 # Shares are printed to this.
@@ -50,8 +51,7 @@ def row_label(variable: Variable | None, answer: str) -> str:
         return answer_label(variable, answer)
     if answer != MEAN:
         return f"Quantile {answer}"
-    is_worded = any(letter.isalpha() for choice in variable.question.choices for letter in choice)
-    return "Mean, counting the answers from 1" if is_worded else "Mean"
+    return "Mean" if has_own_numbers(variable) else "Mean, counting the answers from 1"
 
 
 def row_heading(variable: Variable | None, row: Mapping[str, Any]) -> str:
@@ -64,8 +64,6 @@ def row_heading(variable: Variable | None, row: Mapping[str, Any]) -> str:
 
 
 def mean_range(variable: Variable) -> tuple[float, float]:
-    from .variable_estimates import scale_points
-
     if edges := variable.question.edges:
         return edges[0], edges[-1]
     points = scale_points(variable)

@@ -19,6 +19,12 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def confidence_text(confidence: float, digits: int = 6) -> str:
+    """A level as a percentage, with more digits where fewer would round it to certainty."""
+    texts = (f"{100 * confidence:.{count}g}%" for count in range(digits, 18))
+    return next((text for text in texts if text != "100%"), "100%")
+
+
 def format_table(rows: Sequence[Mapping[str, object]]) -> str:
     if not rows:
         return "(no rows)"

@@ -7,11 +7,12 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from deniable_client.questions import NO_ANSWER, NOT_APPLICABLE, Variable
+from deniable_client.questions import Variable
 
 from .intervals import Floats, Interval, bonferroni, nearest_distribution, share_of_sum
 from .survey_file.question_entry import MEAN
 from .text_table import Row
+from .variables import NON_ANSWERS, first_share, has_mean, scale_points
 
 FIGURES = (
     "estimate",
@@ -67,6 +68,11 @@ class Figures:
         return rows_of(**dict(zip(FIGURES, columns, strict=True)))
 
 
+def figure_rows(figures: Figures | None, count: int) -> list[Row]:
+    """The figures of `count` rows, all None where there are no reports."""
+    return figures.by_row() if figures else [dict.fromkeys(FIGURES)] * count
+
+
 def rows_of(**columns: Any) -> list[Row]:
     """Columns of numbers as rows, with None for what could not be computed."""
     table = np.column_stack(list(columns.values())).tolist()
@@ -74,19 +80,6 @@ def rows_of(**columns: Any) -> list[Row]:
         {name: value if math.isfinite(value) else None for name, value in zip(columns, row, strict=True)}
         for row in table
     ]
-
-
-def scale_points(variable: Variable) -> Floats:
-    """The number behind each answer: a number's ends, a scale's own numbers, or else 1, 2, 3 and so on."""
-    question = variable.question
-    if variable.is_rounded_number:
-        return np.array(question.edges, float)
-    numeric = all(choice.removeprefix("-").replace(".", "", 1).isdecimal() for choice in question.choices)
-    if numeric and len(points := {float(choice): None for choice in question.choices}) == len(
-        question.choices
-    ):
-        return np.array(list(points))
-    return np.arange(1.0, len(question.choices) + 1)
 
 
 class VariableEstimates:
@@ -101,7 +94,7 @@ class VariableEstimates:
         """`means_of` takes rows of scores over the variable's values, and gives None without reports."""
         self.variable, self.means_of, self.epsilon, self.confidence = variable, means_of, epsilon, confidence
         self.labels = {**(labels or {}), "question": variable.id}
-        self.answers = [value for value in variable.values if value not in (NO_ANSWER, NOT_APPLICABLE)]
+        self.answers = [value for value in variable.values if value not in NON_ANSWERS]
         self.everyone_answers = len(self.answers) == len(variable.values)
         self.is_ordered = variable.question.type in ("scale", "number") and not variable.is_rounded_number
         self.shares = means_of(np.eye(len(variable.values)))
@@ -111,12 +104,10 @@ class VariableEstimates:
         figures = (
             Figures.of(shares, nearest_distribution(shares.estimate), self.confidence) if shares else None
         )
-        rows = self._rows(self.variable.values, figures)
-        # The shares of a rounded number's two ends only say its mean again.
-        return rows[2:] if self.variable.is_rounded_number else rows
+        return self._rows(self.variable.values, figures)[first_share(self.variable) :]
 
     def mean_rows(self) -> list[Row]:
-        if self.variable.question.type != "scale" and not self.variable.is_rounded_number:
+        if not has_mean(self.variable):
             return []
         points = scale_points(self.variable)
         low, high = points.min(), points.max()
@@ -184,10 +175,9 @@ class VariableEstimates:
         return means
 
     def _rows(self, answers: Sequence[str], figures: Figures | None) -> list[Row]:
-        numbers: list[Any] = figures.by_row() if figures else [dict.fromkeys(FIGURES)] * len(answers)
         n = round(self.shares.n) if self.shares else 0
         return [
             {**self.labels, "answer": answer, "n": n, **own}
             | {"confidence": self.confidence, "epsilon": self.epsilon}
-            for answer, own in zip(answers, numbers, strict=True)
+            for answer, own in zip(answers, figure_rows(figures, len(answers)), strict=True)
         ]

@@ -6,7 +6,15 @@ import re
 import numpy as np
 import pytest
 
-from deniable_analysis import ReportTable, compare, estimate, prevalence, randomize_table, read_study
+from deniable_analysis import (
+    ReportTable,
+    compare,
+    crosstab,
+    estimate,
+    prevalence,
+    randomize_table,
+    read_study,
+)
 from deniable_analysis.files.exports import result_bytes
 from deniable_client import InvalidInput
 from surveys import every_mechanism, make_survey, question
@@ -85,3 +93,28 @@ def test_other_results_make_a_page_but_no_chart():
     assert "<td>0.1235</td>" in page_of(rows)
     with pytest.raises(InvalidInput, match="only estimates"):
         result_bytes(rows, "svg")
+
+
+@pytest.mark.parametrize(
+    ("choices", "label"),
+    [
+        (["0", "2.5", "10"], "Mean"),
+        (["never", "often"], "Mean, counting the answers from 1"),
+        (["0", "1-5", "6+"], "Mean, counting the answers from 1"),
+    ],
+)
+def test_a_mean_says_when_it_is_not_in_the_scale_s_own_numbers(choices, label):
+    survey = make_survey(question("times", "scale", choices=choices))
+    assert f">{label}</t" in page_of(estimate(survey, randomize_table(survey, {"times": choices})))
+
+
+def test_a_plain_table_rounds_epsilon_up():
+    assert "<td>2.198</td>" in page_of([{"question": "cheated", "epsilon": 2.1972}])
+
+
+def test_a_confidence_is_never_rounded_to_certainty():
+    survey = make_survey(question("a", "scale", min=1, max=16), question("b", "scale", min=1, max=16))
+    reports = randomize_table(survey, {"a": [1, 2], "b": [1, 2]})
+    assert "99.996% intervals" in crosstab(reports, "a", "b", confidence=0.99, simultaneous=True).summary()
+    page = page_of(estimate(survey, reports, confidence=1 - 1e-8))
+    assert "Exact 99.999999%" in page and "two 99.999999% confidence" in methods_of(page)

@@ -18,7 +18,7 @@ from deniable_client import InvalidInput, Survey
 from deniable_client.channel import at_most
 
 from ..intervals import bonferroni, check_confidence, clopper_pearson
-from ..text_table import Result, Row, format_table
+from ..text_table import Result, Row, confidence_text, format_table
 from .clients import Drawer, real_clients
 from .contrasts import Contrast, contrasts_of
 from .events import Events
@@ -60,8 +60,8 @@ class Audit(Result):
         return (
             f"{format_table(self.findings)}\n\n"
             f"Stated epsilon for one answer: {at_most(self.stated_epsilon, 5)}\n"
-            f"Measured, with {100 * self.confidence:.10g}% confidence: at least {self.measured_epsilon:.4f}\n"
-            f"{verdict}"
+            f"Measured, with {confidence_text(self.confidence)} confidence: "
+            f"at least {self.measured_epsilon:.4f}\n{verdict}"
         )
 
 

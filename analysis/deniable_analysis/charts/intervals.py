@@ -9,6 +9,7 @@ from deniable_client import Survey
 from deniable_client.questions import NO, YES
 
 from ..labels import is_share, mean_range, row_heading, row_label
+from ..text_table import confidence_text
 from .axes import Axis, format_number, format_share, format_tick, is_finite
 from .canvas import COLOURS, LINE_HEIGHT, Canvas, Chart, text_width, wrap
 
@@ -147,7 +148,7 @@ def _marks(canvas: Canvas) -> list[tuple[str, str, Callable[[float, float, float
 
 
 def _legend(canvas: Canvas, rows: Sequence[Row]) -> None:
-    level = f" {100 * rows[0]['confidence']:g}%" if rows[0].get("confidence") else ""
+    level = f" {confidence_text(rows[0]['confidence'])}" if rows[0].get("confidence") else ""
     marks = _marks(canvas)
     canvas.legend(
         [

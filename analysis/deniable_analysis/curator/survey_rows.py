@@ -15,7 +15,7 @@ from ..report_table import ReportTable
 from ..studies.layouts import cell_factors
 from ..studies.study import Study
 from ..studies.tally import MAX_TABLE_CELLS, Tally
-from ..survey_file.fields import suggestion
+from ..variables import variables_named
 from .amounts import whole_number
 from .fitting import MAX_ROWS, Model, check_domain, columns_of, draw_cells
 from .release import Rows
@@ -30,7 +30,8 @@ def synthesize_survey(
 
     A table counts for as much as its precision. A number without bins becomes its minimum or its maximum.
     """
-    study, variables = Study(reports), _chosen(reports, questions)
+    study, names = Study(reports), [questions] if isinstance(questions, str) else list(questions or ())
+    variables = variables_named(reports.survey, names, f'survey "{reports.survey.id}"')
     check_domain(sizes := [len(own.values) for own in variables], cure="choose fewer questions")
     if not len(reports):
         raise InvalidInput(f'survey "{reports.survey.id}" has no reports to fit rows to')
@@ -49,18 +50,6 @@ def synthesize_survey(
     model = Model(sizes, _possible(study, variables))
     model.fit(targets, _STEPS)
     return Rows(columns_of(draw_cells(model.shares, count), {own.id: _values(own) for own in variables}))
-
-
-def _chosen(reports: ReportTable, questions: Iterable[str] | None) -> list[Variable]:
-    variables = reports.survey.variables
-    known = [*variables, *(question.id for question in reports.survey.questions)]
-    wanted = [questions] if isinstance(questions, str) else list(questions or known)
-    for name in wanted:
-        if name not in known:
-            raise InvalidInput(
-                f'survey "{reports.survey.id}" has no question "{name}"; {suggestion(name, known)}'
-            )
-    return [own for own in variables.values() if own.id in wanted or own.question.id in wanted]
 
 
 def _possible(study: Study, variables: Sequence[Variable]) -> NDArray[np.bool_]:

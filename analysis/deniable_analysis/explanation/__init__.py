@@ -12,7 +12,7 @@ from deniable_client.channel import at_most
 
 from ..intervals import check_confidence
 from ..margins import check_respondents
-from ..text_table import Result, Row, format_table, printable
+from ..text_table import Result, Row, confidence_text, format_table, printable
 from .answers import WIDE_MARGIN, AnswerExplanation, explain_answers
 from .design_notes import cannot_estimate, caveats, chosen, gives_up
 from .ethics import ethics_sheet
@@ -79,9 +79,8 @@ class Explanation(Result):
             }
             for answer in self.answers
         ]
-        heading = (
-            f"Margins at {self.respondents:,} respondents ({100 * self.confidence:g}% confidence, at worst)"
-        )
+        level = confidence_text(self.confidence)
+        heading = f"Margins at {self.respondents:,} respondents ({level} confidence, at worst)"
         parts = [f"{heading}\n{textwrap.indent(format_table(table), '  ')}"]
         return "\n\n".join(parts + [_as_text(Section("Worth a look", self.warnings))] * bool(self.warnings))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -20,7 +20,7 @@ from ..estimates import Estimates, EstimateTables
 from ..explanation import design_notes
 from ..labels import edge_remark, is_share, row_heading, row_label
 from ..report_table import ReportTable
-from ..text_table import Row
+from ..text_table import Row, confidence_text
 from .methods import study_methods, survey_methods
 
 if TYPE_CHECKING:
@@ -157,15 +157,17 @@ def _table(caption: str, rows: list[Row], survey: Survey | None) -> Table:
             intervals[1] = remark if ends[1][0] == ends[1][1] else f"{intervals[1]} ({remark})"
         return [row_label(variable, answer), show(row["estimate"]), show(row.get("std_error")), *intervals]
 
-    level = f"{100 * rows[0]['confidence']:g}%" if rows[0].get("confidence") else "interval"
+    level = confidence_text(rows[0]["confidence"]) if rows[0].get("confidence") else "interval"
     names = ["Answer", "Estimate", "Std. error", f"Chebyshev {level}", f"Exact {level}"]
     return Table(caption, names, [cells(row) for row in rows])
 
 
 def _plain_section(rows: list[Row]) -> Section:
-    def show(value: Any) -> str:
-        return "–" if value is None else f"{value:z.4g}" if isinstance(value, float) else str(value)
+    def show(name: str, value: object) -> str:
+        if not isinstance(value, float):
+            return "–" if value is None else str(value)
+        return at_most(value) if name == "epsilon" else f"{value:z.4g}"
 
     names = [name.replace("_", " ").capitalize() for name in (rows[0] if rows else ())]
-    table = Table(f"{len(rows):,} rows", names, [list(map(show, row.values())) for row in rows])
+    table = Table(f"{len(rows):,} rows", names, [[show(*cell) for cell in row.items()] for row in rows])
     return Section("Results", None, [table])

@@ -11,7 +11,7 @@ from deniable_client.channel import at_most
 
 from ..explanation.words import either, span
 from ..files import MISSING
-from ..text_table import Row
+from ..text_table import Row, confidence_text
 
 if TYPE_CHECKING:
     from ..studies.designs import Design
@@ -92,9 +92,10 @@ def _analysis(rows: Sequence[Row], study: "Study | None") -> list[str]:
     if study is not None and not study.sample.is_simple:
         sentences.append(f"The analysis allowed for {study.sample.describe()}.")
     if rows and "chebyshev_low" in rows[0] and rows[0].get("confidence"):
+        level = confidence_text(rows[0]["confidence"])
         sentences.append(
             "Shares were estimated by inverting the known randomization probabilities; these estimates were "
-            f"not truncated to the range 0 to 1. We report two {100 * rows[0]['confidence']:g}% confidence "
+            f"not truncated to the range 0 to 1. We report two {level} confidence "
             "intervals, neither of which relies on a normal approximation: a Chebyshev interval based on the "
             "largest possible variance, and an exact interval (Clopper–Pearson where the statistic is a "
             "binomial count, and otherwise a finite-sample bound for bounded variables). They cover sampling "

@@ -6,20 +6,17 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES, Variable
+from deniable_client.questions import NO, YES, Variable
 
 from ..intervals import Floats, nearest_distribution
 from ..studies.layouts import cell_factors
 from ..studies.tally import Tally
 from ..text_table import Row
-from ..variable_estimates import rows_of, scale_points
+from ..variable_estimates import rows_of
+from ..variables import answered, scale_points
 from .statistic import RowMeans, Statistic
 
 MAX_TEST_CELLS = 200
-
-
-def answered(variable: Variable) -> NDArray[np.bool_]:
-    return ~np.isin(variable.values, (NO_ANSWER, NOT_APPLICABLE))
 
 
 def independence(tally: Tally, possible: NDArray[np.bool_], shares: Floats, constrained: Floats) -> Row:

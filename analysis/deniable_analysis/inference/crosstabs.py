@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from ..intervals import Floats, nearest_distribution
 from ..studies.layouts import Factors
 from ..studies.study import StudySource, as_study
 from ..studies.tally import Tally
-from ..text_table import Result, Row, format_table
-from ..variable_estimates import FIGURES, Figures
+from ..text_table import Result, Row, confidence_text, format_table
+from ..variable_estimates import FIGURES, Figures, figure_rows
 from . import association
 from .cells import Tiled, tiles_of
 from .combined import Ratio
@@ -97,12 +96,10 @@ class Crosstab(Result):
         return Table(association.correlations(self.tally, self.confidence))
 
     def summary(self) -> str:
-        names, last = [variable.id for variable in self.variables], len(self.variables)
-        heading = (
-            f"{' by '.join(names)}: shares of {self.n:,} reports, with {100 * self._level:.4g}% intervals"
-        )
+        names, level = [variable.id for variable in self.variables], confidence_text(self._level, digits=4)
+        heading = f"{' by '.join(names)}: shares of {self.n:,} reports, with {level} intervals"
         brief = [
-            {f"{name}:": row[answer] for name, (_, answer) in zip(names, LABELS[:last], strict=True)}
+            {f"{name}:": row[answer] for name, (_, answer) in zip(names, LABELS, strict=False)}
             | {name: row[name] for name in FIGURES}
             for row in self.rows()
         ]
@@ -117,9 +114,8 @@ class Crosstab(Result):
 
     def _rows(self, figures: Figures | None) -> list[Row]:
         cells = np.argwhere(self._possible).tolist()
-        numbers: list[Any] = figures.by_row() if figures else [dict.fromkeys(FIGURES)] * len(cells)
         rows = []
-        for cell, own in zip(cells, numbers, strict=True):
+        for cell, own in zip(cells, figure_rows(figures, len(cells)), strict=True):
             row: Row = {}
             for (question, answer), variable, place in zip(LABELS, self.variables, cell, strict=False):
                 row |= {question: variable.id, answer: variable.values[place]}

@@ -16,7 +16,8 @@ from ..survey_file.fields import suggestion
 from ..survey_file.question_entry import MEAN
 from ..text_table import Row
 from ..variable_estimates import rows_of
-from .association import answered, points_of
+from ..variables import answered, first_share, has_mean
+from .association import points_of
 from .combined import Ratio, Sum
 from .shares import distinct_rows, groups_of, randomized_variables
 from .statistic import Bounded, RowMeans, Statistic, each_level
@@ -104,10 +105,10 @@ def _studies(data: Mapping[str, StudySource], questions: tuple[str, ...]) -> _Si
 def _estimates(tally: Tally, domain: int) -> Iterator[tuple[tuple[str, ...], float, RowMeans | Ratio]]:
     """The answers of `estimate`'s rows, the range that they span, and their estimates from 0 to 1."""
     (variable,) = tally.variables
-    first = 2 * variable.is_rounded_number
+    first = first_share(variable)
     if variable.values[first:]:
         yield variable.values[first:], 1, RowMeans(tally, [np.eye(len(variable.values))[first:]], domain)
-    if (variable.question.type == "scale" or first) and (points := points_of(variable)) is not None:
+    if has_mean(variable) and (points := points_of(variable)) is not None:
         own = answered(variable)
         span = float(np.ptp(points[own]))
         scores = [(own * (points - points[own].min()) / span)[None]]

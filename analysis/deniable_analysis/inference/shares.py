@@ -19,6 +19,7 @@ from ..studies.study import Study, StudySource, as_study, value_place
 from ..studies.tally import Tally
 from ..text_table import Row
 from ..variable_estimates import FIGURES, Estimated, Figures, VariableEstimates
+from ..variables import first_share, has_mean
 from .combined import Ratio
 from .crosstabs import refuse_rounded_numbers
 from .statistic import RowMeans, each_level, student_interval
@@ -72,9 +73,8 @@ def randomized_variables(study: Study, names: Sequence[str]) -> list[Variable]:
 
 def distinct_rows(variable: Variable) -> int:
     """How many statements a variable's rows make: of two shares, the second only repeats the first."""
-    values, is_number = len(variable.values), variable.is_rounded_number
-    shares = values - 2 if is_number else 1 if values == 2 else values
-    return shares + (is_number or variable.question.type == "scale")
+    shares = len(variable.values) - first_share(variable)
+    return (1 if shares == len(variable.values) == 2 else shares) + has_mean(variable)
 
 
 class StudyEstimates(EstimateTables):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..explanation import points
 from ..margins import MAX_RESPONDENTS
-from ..text_table import Result, Row, format_table, printable
+from ..text_table import Result, Row, confidence_text, format_table, printable
 from .subjects import Answer, Subject
 from .yardsticks import DIRECT
 
@@ -96,7 +96,7 @@ class Plan(Result):
             [Series(name, sizes, [row[key] for row in curve]) for key, name in drawn.items()],
             title=f"Margin against respondents: {self.hardest.question}",
             x_label="Respondents",
-            y_label=f"Margin at {100 * self.confidence:g}% confidence",
+            y_label=f"Margin at {confidence_text(self.confidence)} confidence",
             percent=True,
             log_x=True,
             log_y=True,
@@ -131,7 +131,8 @@ class Plan(Result):
             [
                 *(textwrap.fill(printable(text), 100) for text in [f"{self.headline}.{which}", *verdict]),
                 format_table(self.entries),
-                f"Margin in points at {at} and {100 * self.confidence:g}% confidence\n{format_table(table)}",
+                f"Margin in points at {at} and {confidence_text(self.confidence)} confidence\n"
+                + format_table(table),
                 "Direct is asking without privacy. A curator sees the true answers and adds noise only to "
                 "the results:\nthat noise falls as 1/n, where randomized response's falls as 1/sqrt(n).",
             ]

@@ -13,7 +13,7 @@ from ..designer import design_survey
 from ..margins import Margins, survey_margins
 from ..studies.designs import Design, parse_design
 from ..survey_file import SurveySpec, parse_spec, read_spec
-from ..survey_file.fields import suggestion
+from ..variables import variables_named
 from .yardsticks import BinaryMargins, CuratorMargins
 
 SurveySource: TypeAlias = str | os.PathLike[str] | Survey | SurveySpec
@@ -58,19 +58,16 @@ class Subject:
         else:
             spec = source if isinstance(source, SurveySpec) else read_spec(source)
             survey = design_survey(spec)
-        known = [*survey.variables, *survey.question_epsilons]
-        for name in questions:
-            if name not in known:
-                raise InvalidInput(f'{spec.source} has no question "{name}"; {suggestion(name, known)}')
+        variables = variables_named(survey, questions, spec.source)
         # A curator keeps the same limits by scaling every answer's epsilon down until they fit the total.
         fit = min(1, survey.epsilon_total / math.fsum(survey.epsilons.values()))
-        answers = []
-        for name, margins in survey_margins(survey).items():
-            variable, epsilon = survey.variables[name], survey.epsilons[name]
-            if not questions or name in questions or variable.question.id in questions:
-                # One changed answer moves two counts of a histogram, but a yes/no question needs only one.
-                moved_counts = 1 if len(variable.values) == 2 else 2
-                answers.append(Answer(name, epsilon, margins, CuratorMargins(moved_counts / (fit * epsilon))))
+        margins, answers = survey_margins(survey), []
+        for variable in variables:
+            epsilon = survey.epsilons[variable.id]
+            # One changed answer moves two counts of a histogram, but a yes/no question needs only one.
+            moved_counts = 1 if len(variable.values) == 2 else 2
+            curator = CuratorMargins(moved_counts / (fit * epsilon))
+            answers.append(Answer(variable.id, epsilon, margins[variable.id], curator))
         return cls(answers, survey.epsilon_per_answer, survey.epsilon_total, spec, questions)
 
     def widest(self, n: int, confidence: float, share: float | None) -> float:

@@ -13,7 +13,7 @@ from deniable_client.questions import Variable
 
 from ..answer_columns import Codes, answer_codes
 from ..designer import load_survey
-from ..estimates import Estimates, estimate, scale_points
+from ..estimates import Estimates, estimate
 from ..explanation import DEFAULT_RESPONDENTS
 from ..files import TableSource
 from ..files.column import Words
@@ -22,6 +22,7 @@ from ..randomize import randomize_codes
 from ..report_table import ReportTable
 from ..survey_file.question_entry import MEAN
 from ..text_table import Result, Row
+from ..variables import has_mean, scale_points
 from .assumed import assumed_answers
 from .true_answers import Columns, open_answers, read_answers
 
@@ -88,7 +89,7 @@ def simulate(
 def _truth(variable: Variable, codes: Codes, columns: Columns) -> dict[str, float]:
     counts = np.bincount(codes, minlength=len(variable.values))
     truth = dict(zip(variable.values, (counts / len(codes)).tolist(), strict=True))
-    if variable.is_rounded_number or variable.question.type == "scale":
+    if has_mean(variable):
         points = scale_points(variable)
         answered = codes < len(points)
         numbers = columns[variable.id][answered] if variable.is_rounded_number else points[codes[answered]]
