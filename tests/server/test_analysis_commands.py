@@ -216,6 +216,10 @@ def test_responses_that_the_design_cannot_have_made_get_a_note(tmp_path):
         (["estimate", "--column", "c", "--design-by", "arm", "--design", "two-coin"], "1=warner:0.7"),
         (["regress", "a ~ C(age) * site", "--design", "two-coin"], "separation"),
         (["crosstab", *BOTH], "two or three"),
+        (
+            ["crosstab", "a", "site", "--design", "two-coin"],
+            "applied to a and site. To leave the others plain",
+        ),
         (["crosstab", *BOTH, "--where", "a"], "not a condition"),
         (["compare", *BOTH], 'no column "group"'),
         (["diagnose", *BOTH, "--fake-share", "0.1", "--control", "a=no"], "one of"),

@@ -56,6 +56,17 @@ class _LazyGroup(click.Group):
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
         return next(command for command in commands if command.name == cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            # Click suggests only among commands that are already loaded.
+            if nearest := get_close_matches(args[0].casefold(), _MODULES, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest[0]!r}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, section in COMMANDS.items():
             with formatter.section(heading):
@@ -67,7 +78,8 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except DeniableError as error:
-            raise click.ClickException(str(error)) from None
+            hint = "; `deniable list` shows their ids" * (getattr(error, "code", "") == "unknown_survey")
+            raise click.ClickException(f"{error}{hint}") from None
         except BrokenPipeError:
             raise
         except OSError as error:

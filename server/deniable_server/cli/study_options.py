@@ -91,7 +91,15 @@ class StudyOptions:
             if len(data.names) != 1:
                 raise InvalidInput(f"{file}: say which column holds the responses, with --column")
             designs = self._designs(data.names)
-        study = read_study(data, designs if self.designs else None, yes=self.yes, no=self.no)
+        try:
+            study = read_study(data, designs if self.designs else None, yes=self.yes, no=self.no)
+        except InvalidInput as error:
+            if not (isinstance(data, DataTable) and len(self.designs) == 1 < len(designs)):
+                raise
+            raise InvalidInput(
+                f"{error}\nThe design was applied to {' and '.join(designs)}. "
+                "To leave the others plain, write --design COLUMN=DESIGN."
+            ) from None
         sizes = split_pairs(self.population, "--population", "north=1200")
         study = study.weighted(
             self.weights,

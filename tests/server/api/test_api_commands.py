@@ -108,7 +108,8 @@ def test_bad_input_leaves_no_database_behind(deniable, command, cause):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("results campsu", 'no survey "campsu"'),
+        ("results campsu", 'no survey "campsu"; `deniable list` shows'),
+        ("result campus", "Did you mean 'results'?"),
         ("results campus --confidence 95", "such as 0.95"),
         ("results campus --group east", "north, south"),
         ("results campus --group north --by-group", "not both"),
