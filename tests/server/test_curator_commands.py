@@ -1,6 +1,7 @@
 import csv
 import json
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -35,6 +36,18 @@ def answer(command):
     result = run(f"{command} --json")
     assert result.exit_code == 0, result.stderr
     return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize("command", ["reread t.csv", f"count t.csv {EXACT}", "init u.csv --budget 1"])
+def test_a_table_is_read_under_a_progress_bar(command, monkeypatch):
+    run("curator init t.csv --budget 1e10")
+    Path("u.csv").write_bytes(Path("t.csv").read_bytes())
+    bars = []
+    for module in ("budget", "options"):
+        monkeypatch.setattr(
+            f"deniable_server.cli.curator.{module}.progress", lambda text: nullcontext(bars.append(text))
+        )
+    assert (run(f"curator {command}").exit_code, len(bars)) == (0, 1)
 
 
 def test_five_counts_spend_the_budget_and_a_second_init_brings_nothing_back():

@@ -8,7 +8,7 @@ from deniable_analysis.curator import Curator, Ledger, ledger_path
 from deniable_analysis.curator.private_table import find_layout_again
 from deniable_analysis.text_table import printable
 
-from ..output import json_option, note, print_json, print_rows
+from ..output import json_option, note, print_json, print_rows, progress
 from ..table_options import data_argument, table_options
 
 
@@ -21,7 +21,8 @@ from ..table_options import data_argument, table_options
 @json_option
 def init(data: str, as_json: bool, **options: Any) -> None:
     """Open a ledger beside a table. It is never reset."""
-    Curator.init(data, **options)
+    with progress("Reading"):
+        Curator.init(data, **options)
     _describe(Ledger(ledger_path(data)), as_json)
 
 
@@ -32,7 +33,8 @@ def init(data: str, as_json: bool, **options: Any) -> None:
 def reread(data: str, as_json: bool, **reading: Any) -> None:
     """Fix the layout again, after the table was saved another way."""
     ledger = Ledger(ledger_path(data))
-    ledger.replace_layout(find_layout_again(data, ledger.layout, **reading))
+    with progress("Reading"):
+        ledger.replace_layout(find_layout_again(data, ledger.layout, **reading))
     _describe(ledger, as_json)
 
 

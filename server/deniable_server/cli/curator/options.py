@@ -10,7 +10,7 @@ from deniable_analysis.curator import Bins, Curator, Release
 from deniable_analysis.curator.release import Adjustment, Paid
 from deniable_analysis.text_table import format_table
 
-from ..output import confidence_option, json_option, note, print_json
+from ..output import confidence_option, json_option, note, print_json, progress
 from ..parsing import Decorator, split_list, split_numbers, together
 from ..table_options import cell_options, data_argument
 
@@ -79,7 +79,9 @@ def release_command(name: str, *options: Decorator) -> Callable[[Callable[..., R
         @wraps(make)
         def run(data: str, missing: Sequence[str], decimal: str | None, as_json: bool, **terms: Any) -> None:
             adjustment = Adjustment(*(terms.pop(own, None) for own in ("round_to", "at_least", "at_most")))
-            release = make(Curator.open(data, missing=missing, decimal=decimal), **terms).adjusted(adjustment)
+            with progress("Releasing"):
+                curator = Curator.open(data, missing=missing, decimal=decimal)
+                release = make(curator, **terms).adjusted(adjustment)
             if as_json:
                 print_json(release.to_dict())
             else:

@@ -44,7 +44,8 @@ def mwem(**options: Any) -> None:
 @out_option
 def small_db(**options: Any) -> None:
     """Write a few synthetic rows, for a tiny domain."""
-    _synthesize(Curator.small_db, **options)
+    with progress("Fitting"):
+        _synthesize(Curator.small_db, **options)
 
 
 @click.command("from-survey")
