@@ -1,12 +1,13 @@
-"""Who may do what. The pages, the JSON API and the batch route all decide through `check`."""
+"""Who may do what. The pages and the JSON API both decide through `check`."""
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Self
+from typing import Literal, Self, get_args
 
 from .store import Forbidden, Rejected, Store, Token
 
-ROLES = ("owner", "viewer", "relay")
+Role = Literal["owner", "viewer", "relay"]
+ROLES: tuple[str, ...] = get_args(Role)
 
 
 class Unauthorized(Rejected):
@@ -63,11 +64,11 @@ def bearer_token(authorization: str | None) -> str | None:
     return secret.strip() if scheme.lower() == "bearer" else None
 
 
-def identify(store: Store, secret: str) -> Actor:
+def known_token(store: Store, secret: str) -> Token:
     token = store.tokens.find(secret)
     if token is None:
         raise Unauthorized("this token is not known here: it is mistyped, or has been revoked")
-    return Actor.of(token)
+    return token
 
 
 def check(store: Store, actor: Actor | None, permission: Permission, survey_id: str | None = None) -> None:
@@ -83,9 +84,3 @@ def check(store: Store, actor: Actor | None, permission: Permission, survey_id: 
     limit = f' for survey "{actor.survey}"' if actor.survey else ""
     needed = "access to another survey" if actor.may(permission) else permission.value
     raise Forbidden(f'this needs {needed}, and "{actor.name}" has the role {actor.role}{limit}')
-
-
-def authorize(store: Store, authorization: str | None, permission: Permission, survey_id: str | None) -> None:
-    """`check` for the value of an Authorization header."""
-    secret = bearer_token(authorization)
-    check(store, None if secret is None else identify(store, secret), permission, survey_id)

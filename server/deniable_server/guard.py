@@ -8,10 +8,9 @@ from flask.sessions import SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
 
 from . import context
-from .access import Actor, Permission, bearer_token, check, identify
+from .access import Actor, Permission, bearer_token, check, known_token
 from .service import sign_in as sign_ins
 
-__all__ = ["Permission", "actor", "install", "permission_of", "requires", "sign_in", "sign_out", "signed_in"]
 API_PREFIX = "/api/"
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -38,7 +37,7 @@ def actor() -> Actor | None:
     if "actor" not in g:
         g.actor = None
         if (secret := _bearer_token()) is not None:
-            g.actor = identify(context.store(), secret)
+            g.actor = Actor.of(known_token(context.store(), secret))
         elif "key" in session:
             g.actor = sign_ins.resume(context.store(), session["key"])
     found: Actor | None = g.actor

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from deniable_server.respondent import script
+from deniable_server.respondent.script import embedding_script
 from respondents import answer_yes, choose, expect_status, posted, press, record_requests
 from surveys import question
 
@@ -57,7 +57,8 @@ def campus(site):
 def embedding(site, survey, attributes='budget="11"'):
     return f"""<!doctype html><html lang="en"><title>Host</title><link rel="icon" href="data:,">
     <meta http-equiv="Content-Security-Policy" content="default-src {site.url}; img-src data:">
-    <script type="module" src="{site.url}/deniable.js" integrity="{script().integrity}" crossorigin></script>
+    <script type="module" src="{site.url}/deniable.js"
+        integrity="{embedding_script().integrity}" crossorigin></script>
     <main><h1>Host</h1>
     <deniable-survey server="{site.url}" survey="{survey.id}" {attributes}></deniable-survey></main>"""
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from deniable_server.app import create_app
-from deniable_server.respondent import render_survey_page
+from deniable_server.respondent.page import render_survey_page
 from respondents import (
     PHONE,
     answer_yes,

@@ -12,7 +12,7 @@ import pytest
 
 from deniable_analysis.javascript import SOURCES, interface_phrases
 from deniable_server.app import create_app
-from deniable_server.respondent.script import integrity_of, script
+from deniable_server.respondent.script import embedding_script, integrity_of
 from deniable_server.service import documents, surveys
 from deniable_server.store import open_store
 from surveys import EVERY_TYPE, document
@@ -94,7 +94,7 @@ def test_the_page_finds_its_script_under_any_prefix(store, client, path):
 def test_the_script_is_one_file_for_any_site_in_any_encoding(client):
     for name, unpack in [("identity", bytes), ("gzip", gzip.decompress), ("br", brotli.decompress)]:
         response = client.get("/deniable.js", headers={"Accept-Encoding": name})
-        assert unpack(response.data) == script().plain
+        assert unpack(response.data) == embedding_script().plain
     assert len(response.data) < 30_000
     assert (response.headers["Access-Control-Allow-Origin"], response.headers["Cache-Control"]) == (
         "*",
@@ -104,7 +104,7 @@ def test_the_script_is_one_file_for_any_site_in_any_encoding(client):
 
 
 def test_the_script_exports_what_the_package_does(tmp_path):
-    (served := tmp_path / "deniable.mjs").write_bytes(script().plain)
+    (served := tmp_path / "deniable.mjs").write_bytes(embedding_script().plain)
     code = "for (const url of process.argv.slice(1)) console.log(Object.keys(await import(url)).join())"
     command = [
         "node",
@@ -121,12 +121,14 @@ def test_the_script_exports_what_the_package_does(tmp_path):
 def test_the_randomizer_is_served_readable_and_imports_nothing_of_networks_or_pages():
     source = (SOURCES / "randomizer.js").read_text(encoding="utf-8")
     assert re.findall(r'^import .* from "(.*)";', source, re.MULTILINE) == ["./errors.js", "./questions.js"]
-    assert source[source.index("const DRAW_RANGE") :].replace("export ", "") in script().plain.decode()
+    assert (
+        source[source.index("const DRAW_RANGE") :].replace("export ", "") in embedding_script().plain.decode()
+    )
 
 
 def test_the_guide_has_the_integrity_hash_and_every_interface_phrase():
     guide = GUIDE.read_text(encoding="utf-8")
-    assert re.findall(r"sha384-[\w+/]+", guide) == [script().integrity], (
-        f"put {script().integrity} in {GUIDE}"
+    assert re.findall(r"sha384-[\w+/]+", guide) == [embedding_script().integrity], (
+        f"put {embedding_script().integrity} in {GUIDE}"
     )
     assert [key for key in interface_phrases() if f"`{key}`" not in guide] == []

@@ -1,5 +1,6 @@
 """Routes for cross-tables and differences."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from flask import Response
@@ -9,12 +10,13 @@ from deniable_analysis.files.exports import MEDIA_TYPES, result_bytes
 from deniable_analysis.text_table import Result, Row
 
 from .. import context, guard
-from ..guard import Permission
+from ..access import Permission
+from ..downloads import attachment
 from ..service import comparisons
-from .operation import SURVEY, attachment, operation
+from .operation import SURVEY, operation
 from .results import AtConfidence, InGroup
 
-# A chart is drawn for single questions only.
+# A test of independence and a correlation have no chart.
 _TABLE_TYPES = {kind: media_type for kind, media_type in MEDIA_TYPES.items() if kind != "svg"}
 
 
@@ -23,7 +25,8 @@ class CrossTable(InGroup, kw_only=True):
         list[str], Meta(min_length=2, max_length=3, description="Two or three ids; `group` may be one.")
     ]
     table: Annotated[
-        comparisons.CrossTableName, Meta(description="Conditional shares are within the first question.")
+        Literal["shares", "conditional", "independence", "correlation"],
+        Meta(description="Conditional shares are within the first question."),
     ] = "shares"
 
 
@@ -47,14 +50,18 @@ def download_crosstab(survey_id: str, extension: str, query: CrossTable) -> Resp
     """Download a cross-table."""
     design = context.store().surveys.get(survey_id).design
     content = result_bytes(_cross_table(survey_id, query), extension, design)
-    return attachment(content, f"{survey_id}-crosstab.{extension}", MEDIA_TYPES[extension])
+    return attachment(content, f"{survey_id}-crosstab", extension)
 
 
 @operation("GET", f"{SURVEY}/differences", Permission.READ)
 def get_differences(survey_id: str, query: Comparison) -> list[Row]:
     """Get the differences between groups, or between the waves that this token may read."""
     return comparisons.differences(
-        *(context.store(), guard.signed_in(), survey_id, query.between, query.question or ()),
+        context.store(),
+        guard.signed_in(),
+        survey_id,
+        query.between,
+        query.question or (),
         reference=query.reference,
         confidence=query.confidence,
         simultaneous=query.simultaneous,
@@ -62,11 +69,10 @@ def get_differences(survey_id: str, query: Comparison) -> list[Row]:
 
 
 def _cross_table(survey_id: str, query: CrossTable) -> Result:
-    return comparisons.cross_table(
-        context.store(),
-        survey_id,
-        query.question,
-        query.table,
-        group=query.group,
-        confidence=query.confidence,
-    )
+    table = comparisons.cross_table(context.store(), survey_id, query.question, query.group, query.confidence)
+    others: dict[str, Callable[[], Result]] = {
+        "conditional": table.conditional,
+        "independence": table.independence,
+        "correlation": table.correlation,
+    }
+    return table if query.table == "shares" else others[query.table]()

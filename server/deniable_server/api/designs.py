@@ -17,7 +17,7 @@ from deniable_analysis.explanation import (
 from deniable_analysis.starters import STARTERS, starter_document
 
 from .. import context
-from ..guard import Permission
+from ..access import Permission
 from ..service import documents, surveys
 from ..service.documents import Document
 from .operation import PREFIX, SURVEY, operation

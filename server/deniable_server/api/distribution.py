@@ -9,10 +9,11 @@ from msgspec import Meta
 from deniable_analysis.files.exports import MEDIA_TYPES
 
 from .. import context
-from ..guard import Permission
+from ..access import Permission
+from ..downloads import attachment
 from ..service import invitations, links
 from ..store import MAX_INVITATIONS_AT_ONCE
-from .operation import SURVEY, Input, attachment, operation
+from .operation import SURVEY, Input, operation
 
 
 class ForGroup(Input):
@@ -68,4 +69,4 @@ def create_invitations(survey_id: str, body: NewInvitations) -> list[str]:
 def download_invitations(survey_id: str, body: NewInvitations) -> Response:
     """Make single-use links, as a file for a mail merge."""
     content = invitations.mail_merge_file(create_invitations(survey_id, body))
-    return attachment(content, f"{survey_id}-invitations.csv", MEDIA_TYPES["csv"])
+    return attachment(content, f"{survey_id}-invitations", "csv")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from flask import Response
 from msgspec import Meta
 
-from ..guard import Permission
+from ..access import Permission
 from ..intake.limits import MAX_BATCH_REPORTS
 from .operation import SURVEY, Input, Operation
 
@@ -33,23 +33,35 @@ class BatchReceipt:
 
 INTAKE_OPERATIONS = (
     Operation(
-        *("POST", f"{SURVEY}/reports", Permission.ANYONE, "submit_report", "intake"),
-        "Submit one randomized report. Sending it again is safe.",
-        {"body": Report, "return": Receipt},
-        {201: "The report is on disk.", 200: "A report with this id was already there."},
+        "POST",
+        f"{SURVEY}/reports",
+        Permission.ANYONE,
+        name="submit_report",
+        section="intake",
+        description="Submit one randomized report. Sending it again is safe.",
+        types={"body": Report, "return": Receipt},
+        successes={201: "The report is on disk.", 200: "A report with this id was already there."},
         headers={"Deniable-Invitation": "The token of an invitation, where the survey needs one."},
     ),
     Operation(
-        *("POST", f"{SURVEY}/reports/batch", Permission.RELAY, "submit_batch", "intake"),
-        "Submit many randomized reports, all or nothing. Surveys by invitation take no batches.",
-        {"body": Annotated[list[Report], Meta(max_length=MAX_BATCH_REPORTS)], "return": BatchReceipt},
-        {201: "The reports are on disk.", 200: "All of them were already there."},
+        "POST",
+        f"{SURVEY}/reports/batch",
+        Permission.RELAY,
+        name="submit_batch",
+        section="intake",
+        description="Submit many randomized reports, all or nothing. Surveys by invitation take no batches.",
+        types={"body": Annotated[list[Report], Meta(max_length=MAX_BATCH_REPORTS)], "return": BatchReceipt},
+        successes={201: "The reports are on disk.", 200: "All of them were already there."},
     ),
     Operation(
-        *("GET", "/metrics", Permission.READ, "get_metrics", "server"),
-        "Get metrics for Prometheus. The token must not be limited to one survey.",
-        {"return": Response},
-        {200: "Done."},
+        "GET",
+        "/metrics",
+        Permission.READ,
+        name="get_metrics",
+        section="server",
+        description="Get metrics for Prometheus. The token must not be limited to one survey.",
+        types={"return": Response},
+        successes={200: "Done."},
         files={"txt": "text/plain"},
     ),
 )

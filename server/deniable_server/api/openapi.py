@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from flask import Response
 
-from ..guard import Permission
+from ..access import Permission
 from ..service.documents import Document
 from .intake_operations import INTAKE_OPERATIONS
 from .operation import OPERATIONS, Operation

@@ -16,7 +16,8 @@ from deniable_analysis.survey_file import parse_document
 from deniable_analysis.survey_file.fields import suggestion
 from deniable_client import InvalidInput
 
-from ..guard import Permission, View, requires
+from ..access import Permission
+from ..guard import View, requires
 from ..intake.limits import MAX_BODY_BYTES
 from ..service.documents import Document
 
@@ -54,9 +55,17 @@ def operation(
     method: str, rule: str, permission: Permission, status: int = 200, files: Mapping[str, str] | None = None
 ) -> Callable[[View], View]:
     def add(view: View) -> View:
-        types = get_type_hints(view, include_extras=True)
-        about = view.__name__, view.__module__.rpartition(".")[2], inspect.getdoc(view) or ""
-        entry = Operation(method, rule, permission, *about, types, {status: "Done."}, files or {})
+        entry = Operation(
+            method,
+            rule,
+            permission,
+            name=view.__name__,
+            section=view.__module__.rpartition(".")[2],
+            description=inspect.getdoc(view) or "",
+            types=get_type_hints(view, include_extras=True),
+            successes={status: "Done."},
+            files=files or {},
+        )
         OPERATIONS.append(entry)
 
         @requires(permission)
@@ -72,13 +81,6 @@ def operation(
         return view
 
     return add
-
-
-def attachment(content: Any, name: str, media_type: str) -> Response:
-    """`name` is made of a survey's id and fixed words, so it needs no quoting."""
-    return Response(
-        content, content_type=media_type, headers={"Content-Disposition": f"attachment; filename={name}"}
-    )
 
 
 def _read_request(entry: Operation, extension: str | None) -> dict[str, object]:

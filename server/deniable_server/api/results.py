@@ -9,18 +9,18 @@ from deniable_analysis.files.exports import MEDIA_TYPES, REPORT_FORMATS, result_
 from deniable_analysis.text_table import Result
 
 from .. import context, guard
-from ..access import check
-from ..guard import Permission
+from ..access import Permission, check
+from ..downloads import attachment
 from ..service import results
 from .distribution import ForGroup
-from .operation import SURVEY, Input, attachment, operation
+from .operation import SURVEY, Input, operation
 
-Share = Annotated[float, Meta(gt=0, le=0.999999999)]
+Level = Annotated[float, Meta(gt=0, le=0.999999999)]
 MAX_LEVELS = 100
 
 
 class AtConfidence(Input):
-    confidence: Annotated[Share, Meta(description="Of the intervals.")] = 0.95
+    confidence: Annotated[Level, Meta(description="Of the intervals.")] = 0.95
 
 
 class InGroup(AtConfidence):
@@ -31,7 +31,7 @@ class Selection(InGroup):
     by: Annotated[Literal["group"] | None, Meta(description="Rows for each group, led by `group`.")] = None
     table: results.TableName = "shares"
     level: Annotated[
-        Annotated[list[Share], Meta(max_length=MAX_LEVELS)] | None,
+        Annotated[list[Level], Meta(max_length=MAX_LEVELS)] | None,
         Meta(description="For quantiles; the quartiles unless given."),
     ] = None
 
@@ -72,11 +72,10 @@ def get_estimates(survey_id: str, query: Selection) -> list[ResultRow]:
 @operation("GET", f"{SURVEY}/estimates.<extension>", Permission.PUBLISHED, files=MEDIA_TYPES)
 def download_estimates(survey_id: str, extension: str, query: Selection) -> Response:
     """Download result rows, their chart or a printable report. Results by group are never public."""
-    content = result_bytes(
-        _selected(survey_id, query), extension, context.store().surveys.get(survey_id).design
-    )
+    design = context.store().surveys.get(survey_id).design
+    content = result_bytes(_selected(survey_id, query), extension, design)
     name = "estimates" if query.table == "shares" else query.table
-    return attachment(content, f"{survey_id}-{name}.{extension}", MEDIA_TYPES[extension])
+    return attachment(content, f"{survey_id}-{name}", extension)
 
 
 @operation("GET", f"{SURVEY}/misfits", Permission.READ)
@@ -102,14 +101,16 @@ def get_trend(survey_id: str, query: InGroup) -> list[ResultRow]:
 def download_reports(survey_id: str, extension: str, query: ForGroup) -> Response:
     """Download the randomized reports with their design. They have no ids, and are sorted by content."""
     pieces = results.reports_file(context.store(), survey_id, extension, query.group)
-    return attachment(pieces, f"{survey_id}-reports.{extension}", MEDIA_TYPES[extension])
+    return attachment(pieces, f"{survey_id}-reports", extension)
 
 
 def _selected(survey_id: str, query: Selection) -> Result:
     if query.group or query.by:
         check(context.store(), guard.actor(), Permission.READ, survey_id)
     return results.table(
-        *(context.store(), survey_id, query.table),
+        context.store(),
+        survey_id,
+        query.table,
         group=query.group,
         each_group=query.by is not None,
         confidence=query.confidence,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import context
-from ..guard import Permission
+from ..access import Permission
 from .openapi import document
 from .operation import PREFIX, operation
 

@@ -1,7 +1,7 @@
 """Routes for a survey's life, from draft to deletion."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Literal, cast
 
 import msgspec
 from flask import Response
@@ -10,13 +10,14 @@ from msgspec import UNSET, Meta, UnsetType
 from deniable_client import InvalidInput
 
 from .. import context, guard
-from ..guard import Permission
+from ..access import Permission
+from ..downloads import attachment
 from ..service import documents, surveys
 from ..service.documents import Document
 from ..service.surveys import Summary
 from ..store import Options, StoredSurvey
 from ..store.options import MAX_CAP
-from .operation import PREFIX, SURVEY, Input, attachment, operation
+from .operation import PREFIX, SURVEY, Input, operation
 
 
 class NewSurvey(Input):
@@ -75,7 +76,7 @@ def get_design(survey_id: str) -> Response:
 @operation("PATCH", SURVEY, Permission.MANAGE)
 def update_survey(survey_id: str, body: Settings) -> Summary:
     """Set the closing time, the cap on reports, or whether a closed survey's results are public."""
-    given: Any = {key: value for key, value in msgspec.structs.asdict(body).items() if value is not UNSET}
+    given = {key: value for key, value in msgspec.structs.asdict(body).items() if value is not UNSET}
     return _summary(surveys.update(context.store(), survey_id, **cast(Options, given)))
 
 
@@ -97,7 +98,7 @@ def get_status(survey_id: str) -> Summary:
 def download_file(survey_id: str, extension: str) -> Response:
     """Download the survey file."""
     content = documents.to_file(context.store().surveys.get(survey_id).document, extension)
-    return attachment(content, f"{survey_id}.{extension}", documents.FILE_TYPES[extension])
+    return attachment(content, survey_id, extension)
 
 
 @operation("PUT", f"{SURVEY}/file", Permission.MANAGE)

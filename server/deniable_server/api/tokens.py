@@ -1,11 +1,9 @@
 """Routes for tokens."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from .. import context, guard
-from ..access import Actor
-from ..guard import Permission
+from ..access import Actor, Permission, Role
 from ..service import tokens
 from .operation import PREFIX, Input, operation
 
@@ -14,7 +12,7 @@ class NewToken(Input):
     """With `survey`, the token is good for that survey alone."""
 
     name: str
-    role: Literal["owner", "viewer", "relay"]
+    role: Role
     survey: str | None = None
 
 

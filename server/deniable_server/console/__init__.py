@@ -1,6 +1,6 @@
-"""The researcher's pages. They hold no logic of their own: each calls what the CLI and the API call."""
+"""The researcher's pages. Importing a module of routes adds them to the blueprint."""
 
-from . import account, builder, cross_tables, life_cycle, new_survey, results, sharing
+from . import account, builder, cross_tables, design_panel, life_cycle, new_survey, results, sharing
 from .pages import blueprint
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "blueprint",
     "builder",
     "cross_tables",
+    "design_panel",
     "life_cycle",
     "new_survey",
     "results",

@@ -8,7 +8,8 @@ from flask.typing import ResponseReturnValue
 from deniable_client import DeniableError
 
 from .. import context, guard
-from ..guard import Permission, requires
+from ..access import Permission
+from ..guard import requires
 from ..service import surveys, tokens
 from .pages import blueprint, go, page
 

@@ -9,21 +9,20 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from flask import flash, get_flashed_messages, jsonify, render_template, request, session
+from flask import flash, get_flashed_messages, jsonify, request
 from flask.typing import ResponseReturnValue
 
-from deniable_analysis.explanation import DEFAULT_RESPONDENTS, explain
 from deniable_analysis.survey_file import DEFAULT_EPSILON_PER_ANSWER, DEFAULT_EPSILON_TOTAL, MAX_FILE_BYTES
 from deniable_analysis.survey_file.fields import Fields
 from deniable_client import DeniableError, InvalidInput
 
 from .. import context
-from ..guard import Permission, requires
-from ..respondent import render_survey_page
+from ..access import Permission
+from ..guard import requires
 from ..service import documents, surveys
 from ..store import Conflict
+from .design_panel import design_values
 from .drafts import outline, translations
-from .drafts.faults import Fault, fault_of
 from .drafts.fields import Table, main_language, text_in
 from .drafts.item_form import apply_item, show_item
 from .drafts.settings_form import apply_settings, show_settings
@@ -32,7 +31,6 @@ from .labels import language_code
 from .pages import blueprint, go, manage_page, survey_page
 
 MAX_FORM_FIELDS = 50_000
-MAX_RESPONDENTS = 10**9
 # Changes the draft by the posted form, and returns the query of the page to show next.
 Edit = Callable[[Table], dict[str, Any]]
 
@@ -161,7 +159,7 @@ def _builder_page(
         return manage_page(survey_id, refusal)
     base = json.dumps(document, ensure_ascii=False)
     return survey_page(
-        f"builder/{name}", survey_id, base=base, revision=revision, **values, **_design(survey_id)
+        f"builder/{name}", survey_id, base=base, revision=revision, **values, **design_values(survey_id)
     )
 
 
@@ -177,44 +175,3 @@ def _posted_base(survey_id: str) -> Table:
 
 def _revision(document: Table) -> str:
     return hashlib.sha256(json.dumps(document).encode()).hexdigest()
-
-
-def expected_respondents() -> int:
-    """The number last asked for, which lasts as long as the sign-in."""
-    if 0 < (asked := request.args.get("respondents", 0, int)) <= MAX_RESPONDENTS:
-        session["respondents"] = asked
-    return int(session.get("respondents", DEFAULT_RESPONDENTS))
-
-
-def _design(survey_id: str) -> dict[str, Any]:
-    respondents = expected_respondents()
-    try:
-        survey = surveys.design(context.store(), survey_id)
-        return {"respondents": respondents, "explanation": explain(survey, respondents)}
-    except InvalidInput as error:
-        return {"respondents": respondents, "fault": _fault(survey_id, error)}
-
-
-def _fault(survey_id: str, error: InvalidInput) -> Fault:
-    return fault_of(error, editable(context.store().surveys.get(survey_id).document))
-
-
-def unfinished_page(survey_id: str, error: InvalidInput) -> ResponseReturnValue:
-    """In place of a page that needs a draft's design."""
-    return survey_page("unfinished", survey_id, fault=_fault(survey_id, error))
-
-
-@blueprint.get("/surveys/<survey_id>/design")
-@requires(Permission.MANAGE)
-def design(survey_id: str) -> ResponseReturnValue:
-    """The part of the builder that its script redraws."""
-    return render_template("console/builder/design.html", **_design(survey_id))
-
-
-@blueprint.get("/surveys/<survey_id>/preview")
-@requires(Permission.READ)
-def preview(survey_id: str) -> ResponseReturnValue:
-    try:
-        return render_survey_page(surveys.design(context.store(), survey_id), preview=True)
-    except InvalidInput as error:
-        return unfinished_page(survey_id, error)

@@ -6,16 +6,17 @@ from typing import Any
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from deniable_analysis.inference.crosstabs import crosstab
 from deniable_analysis.labels import answer_label, variable_label
 from deniable_analysis.text_table import Row
-from deniable_client import InvalidInput, Survey
+from deniable_client import InvalidInput
 
 from .. import context
-from ..guard import Permission, requires
+from ..access import Permission
+from ..guard import requires
+from ..service import comparisons
 from . import figures
+from .filters import chosen_group, filter_values
 from .pages import blueprint, survey_page
-from .results import filters
 
 AXES = ("rows", "columns", "layers")
 
@@ -33,25 +34,26 @@ class Layer:
 def cross_table(survey_id: str) -> ResponseReturnValue:
     survey = context.store().surveys.get(survey_id).design
     options = {v.id: variable_label(v) for v in survey.variables.values() if not v.is_rounded_number}
-    usual = next(iter(options), ""), next(iter(list(options)[1:]), ""), ""
-    chosen = {axis: request.args.get(axis, name) for axis, name in zip(AXES, usual, strict=True)}
-    values = filters(options=options, chosen=chosen, by_row=request.args.get("shares") == "row")
-    values["group"] = request.args.get("group") or None
+    first, second, *_ = *options, "", ""
+    chosen = {
+        axis: request.args.get(axis, name) for axis, name in zip(AXES, (first, second, ""), strict=True)
+    }
+    values = filter_values(options=options, chosen=chosen, by_row=request.args.get("shares") == "row")
+    values["group"] = chosen_group()
     try:
         names = [name for name in chosen.values() if name]
-        values |= _crossed(survey, names, values["group"], values["by_row"], values["confidence"])
+        values |= _crossed(survey_id, names, values["group"], values["by_row"], values["confidence"])
     except InvalidInput as error:
         values["refusal"] = error
     return survey_page("results/cross_table", survey_id, **values)
 
 
 def _crossed(
-    survey: Survey, names: list[str], group: str | None, by_row: bool, confidence: float
+    survey_id: str, names: list[str], group: str | None, by_row: bool, confidence: float
 ) -> dict[str, Any]:
     if len(set(names)) < max(2, len(names)):
         raise InvalidInput("choose two or three different questions")
-    reports = context.store().reports.load(survey.id)
-    table = crosstab(reports if group is None else reports.in_group(group), *names, confidence=confidence)
+    table = comparisons.cross_table(context.store(), survey_id, names, group, confidence)
     down, across, *third = table.variables
     rows: list[Row] = (table.conditional(down.id, *(v.id for v in third)) if by_row else table).rows()
     layers: dict[str | None, Layer] = {}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from deniable_analysis.charts import Chart, interval_bar
+from deniable_analysis.charts import Chart, Series, interval_bar, line_chart
 from deniable_analysis.charts.axes import format_share
 from deniable_analysis.estimates import EstimateTables
 from deniable_analysis.labels import SHARE_STEP, answer_label, edge_remark, is_mean, mean_range
@@ -96,6 +96,19 @@ def panel_of(
         return Panel(means, (f"{low:.12g}", f"{high:.12g}"), caption)
     lines = [share_line(r, label, survey, (r["question"], r["answer"]) in misfits) for label, r in labelled]
     return Panel(lines, caption=caption, table=table)
+
+
+def across_waves(survey: Survey, label: str, waves: list[Row]) -> tuple[Chart, Panel]:
+    """One answer's row in each wave, as a line and as a table."""
+    names = [f"Wave {row['wave']}" for row in waves]
+    series = Series(
+        label, names, *([row[key] for row in waves] for key in ("estimate", "exact_low", "exact_high"))
+    )
+    variable = survey.variables[waves[0]["question"]]
+    y_range = mean_range(variable) if is_mean(variable, waves[0]["answer"]) else None
+    chart = line_chart([series], title=label, percent=y_range is None, y_range=y_range)
+    labelled = [(f"{name} (n = {row['n']:,})", row) for name, row in zip(names, waves, strict=True)]
+    return chart, panel_of(survey, labelled)
 
 
 def worth_showing(survey: Survey, rows: Iterable[Row]) -> list[tuple[str, Row]]:

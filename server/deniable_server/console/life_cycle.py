@@ -9,11 +9,11 @@ from deniable_analysis.explanation import explain
 from deniable_client import DeniableError, InvalidInput
 
 from .. import context, guard
-from ..access import check
-from ..guard import Permission, requires
+from ..access import Permission, check
+from ..guard import requires
 from ..service import surveys
 from ..store import Options
-from .builder import expected_respondents, unfinished_page
+from .design_panel import expected_respondents, unfinished_page
 from .pages import blueprint, go, manage_page, survey_page, whole_number
 
 

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import count
 
 from flask import flash, request
 from flask.typing import ResponseReturnValue
@@ -14,7 +13,8 @@ from deniable_analysis.xlsform import MAX_FILE_BYTES, Note, import_xlsform
 from deniable_client import DeniableError, InvalidInput
 
 from .. import context
-from ..guard import Permission, requires
+from ..access import Permission
+from ..guard import requires
 from ..service import surveys
 from .drafts.fields import Table
 from .pages import blueprint, go, manage_page, page, survey_page
@@ -52,8 +52,9 @@ def _create() -> ResponseReturnValue:
         document = {"id": _slug(title), "title": title, "questions": []}
     else:
         document, notes = _uploaded()
-    wanted = document["id"]
-    draft = surveys.create_draft(context.store(), document | {"id": _free_id(wanted)})
+    store, wanted = context.store(), document["id"]
+    free_id = surveys.numbered_id(store, wanted, 2) if store.surveys.find(wanted) else wanted
+    draft = surveys.create_draft(store, document | {"id": free_id})
     if draft.id != wanted and request.files:
         flash(f"There is already a survey “{wanted}”, so this one is “{draft.id}”.")
     return _to_builder(draft.id, notes)
@@ -93,8 +94,3 @@ def _uploaded() -> tuple[Table, Sequence[Note]]:
 def _slug(title: str) -> str:
     letters = unicodedata.normalize("NFKD", title.casefold()).encode("ascii", "ignore").decode()
     return "-".join(re.findall("[a-z0-9]+", letters))[:MAX_SLUG_LENGTH].rstrip("-") or "survey"
-
-
-def _free_id(wanted: str) -> str:
-    ids = (wanted if number == 1 else f"{wanted[:56]}-{number}" for number in count(1))
-    return next(name for name in ids if context.store().surveys.find(name) is None)

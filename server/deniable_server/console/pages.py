@@ -11,6 +11,7 @@ from deniable_client import DeniableError, InvalidInput
 from deniable_client.questions import translate
 
 from .. import context, guard
+from ..access import Permission
 from ..service import surveys
 from ..wording import counted, sentence
 from .labels import LANGUAGE_NAMES, TYPE_NAMES, epsilon_text, percent
@@ -27,7 +28,7 @@ blueprint.add_app_template_filter(translate, "main_text")
 def _for_every_page() -> dict[str, Any]:
     def may(permission: str, survey_id: str | None = None) -> bool:
         actor = guard.actor()
-        return actor is not None and actor.may(guard.Permission[permission], survey_id)
+        return actor is not None and actor.may(Permission[permission], survey_id)
 
     return {"actor": guard.actor, "may": may, "type_names": TYPE_NAMES, "language_names": LANGUAGE_NAMES}
 
@@ -42,13 +43,13 @@ def survey_page(template: str, survey_id: str, error: DeniableError | None = Non
     """A page under one survey's title and tabs."""
     store, actor = context.store(), guard.actor()
     stored = store.surveys.get(survey_id)
-    waves = surveys.waves(store, actor, survey_id) if actor else []
+    waves = surveys.opened_waves(store, actor, survey_id) if actor else []
     return page(
         template,
         error,
         entry=surveys.summary(store, survey_id),
         survey=None if stored.state == "draft" else stored.design,
-        has_trend=sum(wave.state != "draft" for wave in waves) > 1,
+        has_trend=len(waves) > 1,
         **values,
     )
 

@@ -1,4 +1,4 @@
-"""The pages that show estimates: overall, by group, across waves and as a cross-table."""
+"""The pages that show estimates: overall, by group and across waves."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,21 +6,17 @@ from typing import Any
 from flask import Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from deniable_analysis.charts import Series, line_chart
 from deniable_analysis.inference.sequences import confidence_sequence
-from deniable_analysis.labels import is_mean, mean_range
 from deniable_analysis.text_table import Row
-from deniable_client import InvalidInput, Survey
-from deniable_client.questions import Question, translate
 
 from .. import context, guard
-from ..guard import Permission, requires
-from ..service import results as estimates_of
+from ..access import Permission
+from ..guard import requires
+from ..service import results as service
 from ..service import surveys
 from . import figures
+from .filters import chosen_confidence, chosen_group, chosen_question, filter_values, question_options
 from .pages import blueprint, go, page, survey_page
-
-CONFIDENCES = (0.9, 0.95, 0.99)
 
 
 @blueprint.get("/surveys/<survey_id>")
@@ -31,14 +27,14 @@ def results(survey_id: str) -> ResponseReturnValue:
     if stored.state == "draft":
         may_edit = guard.signed_in().may(Permission.MANAGE, survey_id)
         return go("questions" if may_edit else "ethics", survey_id=survey_id)
-    survey, group = stored.design, request.args.get("group") or None
+    survey, group = stored.design, chosen_group()
     anytime = request.args.get("intervals") == "anytime"
 
     def draw() -> dict[str, Any]:
-        estimates = estimates_of.estimates(store, survey_id, group, _confidence())
+        estimates = service.estimates(store, survey_id, group, chosen_confidence())
         # The known truth is of all simulated respondents, not of one group.
         truth = (group is None and stored.truth) or {}
-        tables = confidence_sequence(estimates.counts, _confidence()).tables if anytime else estimates
+        tables = confidence_sequence(estimates.counts, chosen_confidence()).tables if anytime else estimates
         cards = figures.cards(survey, tables, estimates.misfits(), truth, with_chebyshev=not anytime)
         further = {panel.table for card in cards for panel in card.panels}
         return {"n": estimates.counts.n, "cards": cards, "has_truth": bool(truth), "further_tables": further}
@@ -50,7 +46,7 @@ def results(survey_id: str) -> ResponseReturnValue:
 @requires(Permission.PUBLISHED)
 def public_results(survey_id: str) -> ResponseReturnValue:
     store = context.store()
-    estimates = estimates_of.estimates(store, survey_id)
+    estimates = service.estimates(store, survey_id)
     return page(
         "results/public",
         entry=surveys.summary(store, survey_id),
@@ -65,53 +61,39 @@ def public_results(survey_id: str) -> ResponseReturnValue:
 @requires(Permission.READ)
 def groups(survey_id: str) -> ResponseReturnValue:
     survey = context.store().surveys.get(survey_id).design
-    question = _chosen_question(survey)
+    question = chosen_question(survey)
 
     def draw() -> dict[str, Any]:
         by_answer: dict[tuple[str, str, str], list[tuple[str, Row]]] = {}
-        for group, estimates in estimates_of.by_group(context.store(), survey_id, _confidence()).items():
+        for group, estimates in service.by_group(context.store(), survey_id, chosen_confidence()).items():
             for label, row in figures.worth_showing(survey, estimates.of_question(question.id).rows()):
                 entry = f"{group} (n = {row['n']:,})", row
                 by_answer.setdefault((row["question"], row["answer"], label), []).append(entry)
         return {"panels": [figures.panel_of(survey, rows, key[2]) for key, rows in by_answer.items()]}
 
-    return _live_page("groups", survey_id, draw, question=question, options=_question_options(survey))
+    return _live_page("groups", survey_id, draw, question=question, options=question_options(survey))
 
 
 @blueprint.get("/surveys/<survey_id>/trend")
 @requires(Permission.READ)
 def trend(survey_id: str) -> ResponseReturnValue:
-    store, group = context.store(), request.args.get("group") or None
+    store, group = context.store(), chosen_group()
     survey = store.surveys.get(survey_id).design
-    question = _chosen_question(survey)
-    rows = estimates_of.trend(store, guard.signed_in(), survey_id, group, _confidence())
+    question = chosen_question(survey)
+    rows = service.trend(store, guard.signed_in(), survey_id, group, chosen_confidence())
     designs = {name: store.surveys.get(name).design for name in {row["survey"] for row in rows}}
-    own = [
-        row for row in rows if row["survey"] == survey_id and row["question"].partition(".")[0] == question.id
-    ]
+    asked = {variable.id for variable in question.variables}
+    rows = [row for row in rows if row["question"] in asked]
     trends, asked_alike = [], True
-    for label, wanted in figures.worth_showing(survey, own):
-        waves = [
-            row for row in rows if (row["question"], row["answer"]) == (wanted["question"], wanted["answer"])
-        ]
-        variable = survey.variables[wanted["question"]]
-        asked_alike &= all(
-            designs[row["survey"]].variables[variable.id].question == question for row in waves
-        )
-        names = [f"Wave {row['wave']}" for row in waves]
-        series = Series(
-            label, names, *([row[key] for row in waves] for key in ("estimate", "exact_low", "exact_high"))
-        )
-        is_share = not is_mean(variable, wanted["answer"])
-        chart = line_chart(
-            [series], title=label, percent=is_share, y_range=None if is_share else mean_range(variable)
-        )
-        labelled = [(f"{name} (n = {row['n']:,})", row) for name, row in zip(names, waves, strict=True)]
-        trends.append((label, chart, figures.panel_of(survey, labelled)))
+    for label, own in figures.worth_showing(survey, (row for row in rows if row["survey"] == survey_id)):
+        name = own["question"]
+        waves = [row for row in rows if (row["question"], row["answer"]) == (name, own["answer"])]
+        asked_alike &= all(designs[row["survey"]].variables[name].question == question for row in waves)
+        trends.append((label, *figures.across_waves(survey, label, waves)))
     return survey_page(
         "results/trend",
         survey_id,
-        **filters(group=group, question=question, options=_question_options(survey)),
+        **filter_values(group=group, question=question, options=question_options(survey)),
         trends=trends,
         asked_alike=asked_alike,
     )
@@ -121,7 +103,7 @@ def _live_page(name: str, survey_id: str, draw: Callable[[], dict[str, Any]], **
     """The whole page or, for its script, only the figures, and only if there are more reports than `seen`."""
     store = context.store()
     # Read before the figures, so that a report that comes in between is drawn next time.
-    entry, values = surveys.summary(store, survey_id), filters(**values)
+    entry, values = surveys.summary(store, survey_id), filter_values(**values)
     if "seen" not in request.args:
         return survey_page(f"results/{name}", survey_id, seen=entry.reports, **values, **draw())
     if entry.state == "closed":
@@ -133,27 +115,3 @@ def _live_page(name: str, survey_id: str, draw: Callable[[], dict[str, Any]], **
         f"console/results/{name}_figures.html", entry=entry, survey=survey, **values, **draw()
     )
     return Response(html, headers={"Deniable-Seen": str(entry.reports)})
-
-
-def filters(**values: Any) -> dict[str, Any]:
-    levels = [(f"{level:g}", f"{100 * level:g}%") for level in sorted({*CONFIDENCES, _confidence()})]
-    return {"confidence": _confidence(), "levels": levels, **values}
-
-
-def _confidence() -> float:
-    try:
-        return float(request.args.get("confidence") or 0.95)
-    except ValueError:
-        raise InvalidInput("confidence must be a number such as 0.95") from None
-
-
-def _chosen_question(survey: Survey) -> Question:
-    wanted = request.args.get("question", survey.questions[0].id)
-    for question in survey.questions:
-        if question.id == wanted:
-            return question
-    raise InvalidInput(f'survey "{survey.id}" has no question "{wanted}"')
-
-
-def _question_options(survey: Survey) -> list[tuple[str, str]]:
-    return [(question.id, translate(question.text)) for question in survey.questions]

@@ -9,9 +9,11 @@ from deniable_analysis.explanation import ethics_sheet, explain
 from deniable_client import DeniableError, InvalidInput
 
 from .. import context
-from ..guard import Permission, requires
+from ..access import Permission
+from ..downloads import attachment
+from ..guard import requires
 from ..service import invitations, links, surveys
-from .builder import expected_respondents, unfinished_page
+from .design_panel import expected_respondents, unfinished_page
 from .pages import blueprint, go, survey_page, whole_number
 
 MAX_LINKS_SHOWN = 1000
@@ -45,8 +47,7 @@ def invite(survey_id: str) -> ResponseReturnValue:
         return _share_page("share", survey_id, error)
     if not to_file:
         return _share_page("share", survey_id, made=made)
-    headers = {"Content-Disposition": f'attachment; filename="{survey_id}-invitations.csv"'}
-    return Response(invitations.mail_merge_file(made), mimetype="text/csv", headers=headers)
+    return attachment(invitations.mail_merge_file(made), f"{survey_id}-invitations", "csv")
 
 
 def _share_page(

@@ -6,9 +6,7 @@ from .. import context
 from ..service import surveys
 from ..store import NotFound
 from .page import compressed, render_missing_page, render_survey_page
-from .script import Script, page_script, script
-
-__all__ = ["blueprint", "render_survey_page", "script"]
+from .script import Script, embedding_script, page_script
 
 blueprint = Blueprint("respondent", __name__)
 
@@ -24,7 +22,7 @@ def survey_page(survey_id: str) -> Response:
 
 @blueprint.get("/deniable.js")
 def client_script() -> Response:
-    return _send(script())
+    return _send(embedding_script())
 
 
 @blueprint.get("/survey-page.js")

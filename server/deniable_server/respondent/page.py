@@ -57,13 +57,11 @@ def _render(status: int, directives: list[str], **values: Any) -> Response:
     response.status_code = status
     response.headers["Content-Security-Policy"] = "; ".join(
         [
-            *("default-src 'none'", "base-uri 'none'", "form-action 'none'", "img-src data:"),
+            "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:",
             f"style-src '{integrity_of(style.encode())}'",
             *directives,
         ]
     )
-    response.headers["Referrer-Policy"] = "no-referrer"
-    response.headers["Cache-Control"] = "no-store"
     # Looking up a support link ahead of time would tell a third party that the page is open.
     response.headers["X-DNS-Prefetch-Control"] = "off"
     return response

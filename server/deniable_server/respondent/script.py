@@ -38,7 +38,7 @@ def integrity_of(content: bytes) -> str:
     return "sha384-" + base64.b64encode(hashlib.sha384(content).digest()).decode()
 
 
-def script() -> Script:
+def embedding_script() -> Script:
     """/deniable.js: the client, `<deniable-survey>` and every interface language."""
     return _build("element.js", frozenset(), _last_change())
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from deniable_analysis.inference.crosstabs import crosstab
+from deniable_analysis.inference.crosstabs import Crosstab, crosstab
 from deniable_analysis.inference.differences import compare
 from deniable_analysis.report_table import ReportTable
 from deniable_analysis.text_table import Result
@@ -11,27 +11,14 @@ from deniable_client import InvalidInput
 
 from ..access import Actor
 from ..store import Store
-from .surveys import waves
-
-CrossTableName = Literal["shares", "conditional", "independence", "correlation"]
+from .surveys import opened_waves
 
 
 def cross_table(
-    store: Store,
-    survey_id: str,
-    questions: Sequence[str],
-    name: CrossTableName = "shares",
-    *,
-    group: str | None = None,
-    confidence: float = 0.95,
-) -> Result:
-    table = crosstab(_reports(store, survey_id, group), *questions, confidence=confidence)
-    others = {
-        "conditional": table.conditional,
-        "independence": table.independence,
-        "correlation": table.correlation,
-    }
-    return table if name == "shares" else others[name]()
+    store: Store, survey_id: str, questions: Sequence[str], group: str | None = None, confidence: float = 0.95
+) -> Crosstab:
+    reports = store.reports.load(survey_id)
+    return crosstab(reports if group is None else reports.in_group(group), *questions, confidence=confidence)
 
 
 def differences(
@@ -48,15 +35,9 @@ def differences(
     """Between this survey's groups, or between the opened waves of its series that the actor may read."""
     data: ReportTable | dict[str, ReportTable]
     if between == "waves":
-        opened = (wave.id for wave in waves(store, actor, survey_id) if wave.state != "draft")
-        data = {name: store.reports.load(name) for name in opened}
+        data = {wave.id: store.reports.load(wave.id) for wave in opened_waves(store, actor, survey_id)}
     elif store.surveys.get(survey_id).design.groups:
         data = store.reports.load(survey_id)
     else:
         raise InvalidInput(f'survey "{survey_id}" has no groups')
     return compare(data, *questions, reference=reference, confidence=confidence, simultaneous=simultaneous)
-
-
-def _reports(store: Store, survey_id: str, group: str | None) -> ReportTable:
-    reports = store.reports.load(survey_id)
-    return reports if group is None else reports.in_group(group)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from deniable_client import InvalidInput, Survey
 
 _BASE_URL = re.compile(r"https?://(\[[0-9a-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~%-]+)*", re.IGNORECASE)
+USUAL_BUDGET = 11
 QR_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
 
@@ -35,10 +36,10 @@ def links(base_url: str, survey: Survey) -> dict[str | None, str]:
 
 
 def embed_snippet(base_url: str, survey: Survey, group: str | None = None) -> str:
-    """HTML for another site. Its budget is the usual 11, or more where this survey alone needs more."""
+    """HTML for another site. Its budget is the usual one, or more where this survey alone needs more."""
     if group is not None:
         survey.check_group(group)
-    budget = max(11, math.ceil(survey.epsilon_total))
+    budget = max(USUAL_BUDGET, math.ceil(survey.epsilon_total))
     values = {"server": base_url, "survey": survey.id, "budget": budget, "group": group}
     attributes = " ".join(f'{name}="{escape(str(value))}"' for name, value in values.items() if value)
     return (

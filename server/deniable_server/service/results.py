@@ -10,7 +10,7 @@ from deniable_client import InvalidInput
 
 from ..access import Actor
 from ..store import Store
-from .surveys import waves
+from .surveys import opened_waves
 
 TableName = Literal["shares", "conditional", "cumulative", "quantiles", "anytime"]
 
@@ -70,7 +70,7 @@ def trend(
     store: Store, actor: Actor, survey_id: str, group: str | None = None, confidence: float = 0.95
 ) -> list[Row]:
     """Result rows of each wave that has opened, led by `survey` and `wave`. Skips waves without the group."""
-    opened = [wave for wave in waves(store, actor, survey_id) if wave.state != "draft"]
+    opened = opened_waves(store, actor, survey_id)
     having = [wave for wave in opened if group is None or group in wave.design.groups]
     if opened and not having:
         opened[-1].design.check_group(group)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..access import Actor, Unauthorized
+from ..access import Actor, Unauthorized, known_token
 from ..store import Store, Token, hash_secret
 from ..store.errors import RateLimited
 
@@ -19,14 +19,10 @@ _CODE_PREFIX = "once_"
 def start(store: Store, secret: str) -> tuple[str, Actor]:
     """Exchange a token or a one-time code for the key of a new session."""
     secret = secret.strip()
-    if secret.startswith(_CODE_PREFIX):
-        token = _token(store, store.sessions.take(secret))
-        problem = "this link has been used or has expired; sign in with a token"
-    else:
-        token = store.tokens.find(secret)
-        problem = "this token is not known here: it is mistyped, or has been revoked"
+    is_code = secret.startswith(_CODE_PREFIX)
+    token = _token(store, store.sessions.take(secret)) if is_code else known_token(store, secret)
     if token is None:
-        raise Unauthorized(problem)
+        raise Unauthorized("this link has been used or has expired; sign in with a token")
     key = secrets.token_hex(32)
     store.sessions.put(key, token.hash.hex(), SESSION_SECONDS)
     return key, Actor.of(token)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
+from itertools import count
 from typing import Any, Self, Unpack
 
 from deniable_client import InvalidInput, Survey
@@ -10,6 +11,9 @@ from deniable_client import InvalidInput, Survey
 from ..access import Actor, Permission
 from ..store import Conflict, NotFound, Options, State, Store, StoredSurvey
 from . import documents
+
+# Leaves room for a number in an id of 64 characters.
+_MAX_STEM_LENGTH = 56
 
 
 @dataclass(frozen=True)
@@ -148,14 +152,18 @@ def delete(store: Store, survey_id: str) -> None:
 
 def copy_as_wave(store: Store, survey_id: str, new_id: str | None = None) -> StoredSurvey:
     """A new draft with the same questions, as the next wave of the same series."""
-    survey, everything = store.surveys.get(survey_id), store.surveys.all()
-    wave = 1 + max(other.wave for other in everything if other.series == survey.series)
+    survey = store.surveys.get(survey_id)
+    wave = 1 + max(other.wave for other in store.surveys.all() if other.series == survey.series)
     if new_id is None:
-        taken = {other.id for other in everything}
-        ids = (f"{survey.series[:56]}-{number}" for number in range(wave, wave + len(taken) + 1))
-        new_id = next(name for name in ids if name not in taken)
+        new_id = numbered_id(store, survey.series, wave)
     document = documents.storable(survey.document, documents.check_id(new_id))
     return store.surveys.create(new_id, document, series=survey.series, wave=wave)
+
+
+def numbered_id(store: Store, stem: str, start: int) -> str:
+    """The first free id such as `campus-2`, counting from `start`."""
+    ids = (f"{stem[:_MAX_STEM_LENGTH]}-{number}" for number in count(start))
+    return next(name for name in ids if store.surveys.find(name) is None)
 
 
 def waves(store: Store, actor: Actor, survey_id: str) -> list[StoredSurvey]:
@@ -163,3 +171,8 @@ def waves(store: Store, actor: Actor, survey_id: str) -> list[StoredSurvey]:
     series = store.surveys.get(survey_id).series
     found = (s for s in store.surveys.all() if s.series == series and actor.may(Permission.READ, s.id))
     return sorted(found, key=lambda survey: survey.wave)
+
+
+def opened_waves(store: Store, actor: Actor, survey_id: str) -> list[StoredSurvey]:
+    """The waves that can have results."""
+    return [wave for wave in waves(store, actor, survey_id) if wave.state != "draft"]
