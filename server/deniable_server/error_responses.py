@@ -2,7 +2,17 @@
 
 from http import HTTPStatus
 
-from flask import Flask, Response, jsonify, make_response, redirect, render_template, request, url_for
+from flask import (
+    Flask,
+    Response,
+    current_app,
+    jsonify,
+    make_response,
+    redirect,
+    render_template,
+    request,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
@@ -68,4 +78,8 @@ def _respond(status: int, code: str, cause: object) -> Response:
 
 
 def _wants_json() -> bool:
+    # The console's download links lead into the API, and it is a person who follows them.
+    is_signed_in = current_app.config["SESSION_COOKIE_NAME"] in request.cookies
+    if is_signed_in and request.accept_mimetypes.best == "text/html":
+        return False
     return request.path.startswith((API_PREFIX, "/healthz", "/metrics"))

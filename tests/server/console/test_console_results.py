@@ -23,6 +23,16 @@ def add_reports(store, survey_id, yes, no, group=None):
     store.reports.add_table(survey_id, ReportTable.from_reports(survey, reports))
 
 
+def test_a_download_that_fails_gives_a_person_a_page_and_a_program_json(app, owner, opened):
+    opened()
+    link = "/api/v1/surveys/campus/estimates.csv?group=east"
+    browser = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,*/*;q=0.8"}
+    failed = owner.client.get(link, headers=browser)
+    assert (failed.status_code, failed.mimetype) == (400, "text/html") and "group" in failed.text
+    assert owner.client.get(link, headers={"Accept": "*/*"}).json["error"] == "invalid_input"
+    assert app.test_client().get(link, headers=browser).json["error"] == "unauthorized"
+
+
 def test_an_estimate_stands_with_both_its_intervals(owner, store, opened):
     opened()
     assert "Estimates appear here as reports arrive" in owner.visit("/surveys/campus").text
