@@ -1,6 +1,7 @@
 """The pages that show estimates: overall, by group and across waves."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 from flask import Response, render_template, request
@@ -39,7 +40,10 @@ def results(survey_id: str) -> ResponseReturnValue:
         further = {panel.table for card in cards for panel in card.panels}
         return {"n": estimates.counts.n, "cards": cards, "has_truth": bool(truth), "further_tables": further}
 
-    return _live_page("overall", survey_id, draw, group=group, anytime=anytime)
+    has_stats_extra = find_spec("pyreadstat") is not None
+    return _live_page(
+        "overall", survey_id, draw, group=group, anytime=anytime, has_stats_extra=has_stats_extra
+    )
 
 
 @blueprint.get("/results/<survey_id>")

@@ -1,5 +1,7 @@
 """What the results pages say, for reports whose counts are known."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,14 @@ def test_a_download_that_fails_gives_a_person_a_page_and_a_program_json(app, own
     assert (failed.status_code, failed.mimetype) == (400, "text/html") and "group" in failed.text
     assert owner.client.get(link, headers={"Accept": "*/*"}).json["error"] == "invalid_input"
     assert app.test_client().get(link, headers=browser).json["error"] == "unauthorized"
+
+
+def test_spss_and_stata_are_offered_only_where_they_can_be_written(owner, opened, monkeypatch):
+    opened()
+    assert "estimates.sav" in owner.visit("/surveys/campus").html
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    page = owner.visit("/surveys/campus")
+    assert ".sav" not in page.html and ".dta" not in page.html and "needs the stats extra" in page.text
 
 
 def test_an_estimate_stands_with_both_its_intervals(owner, store, opened):
