@@ -62,7 +62,7 @@ class Margins(ABC):
 class VariableMargins(Margins):
     """The widest margin among a variable's values, from the very code that will compute its intervals."""
 
-    own: Sequence[Carrier]
+    carriers: Sequence[Carrier]
     # The share of respondents whose form has each carrier.
     rates: Sequence[float]
 
@@ -73,14 +73,14 @@ class VariableMargins(Margins):
     @cached_property
     def _one_respondent(self) -> Means:
         # Values that fill as many cells as each other have the same margin, so one of them will do.
-        count = 1 + max(carrier.values[-1] for carrier in self.own)
-        sizes = np.array([np.bincount(carrier.values, minlength=count) for carrier in self.own])
+        count = 1 + max(carrier.values[-1] for carrier in self.carriers)
+        sizes = np.array([np.bincount(carrier.values, minlength=count) for carrier in self.carriers])
         distinct = np.unique(sizes, axis=1, return_index=True)[1]
         cell_counts = [
             np.full(carrier.channel.size, rate * carrier.channel.picks / carrier.channel.size)
-            for carrier, rate in zip(self.own, self.rates, strict=True)
+            for carrier, rate in zip(self.carriers, self.rates, strict=True)
         ]
-        means = Means.from_cells(self.own, cell_counts, np.eye(count)[distinct])
+        means = Means.from_cells(self.carriers, cell_counts, np.eye(count)[distinct])
         assert means is not None
         return means
 

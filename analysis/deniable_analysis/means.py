@@ -11,8 +11,8 @@ from deniable_client import Survey
 from deniable_client.channel import Channel
 
 from .counts import Counts, block_starts
-from .intervals import Floats, Interval, around, bounded_mean_margin, chebyshev_margin, clopper_pearson
-from .moments import Scores
+from .intervals import Floats, Interval, around, bounded_mean_margin, chebyshev_margin
+from .moments import Scores, binomial_interval
 from .report_table import cell_values
 
 _LARGEST_KEPT = 2048
@@ -70,6 +70,10 @@ class Part:
     n: float
     weight: float
 
+    @property
+    def mean(self) -> Floats:
+        return self.scores.debias(self.scores.by_cell @ self.cell_counts / self.n)
+
 
 class Means:
     """Estimates of several scores' means, with their intervals unclipped. Needs at least one report."""
@@ -77,8 +81,7 @@ class Means:
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = parts
         self.n = sum(part.n for part in parts)
-        means = [part.scores.debias(part.scores.by_cell @ part.cell_counts / part.n) for part in parts]
-        self.estimate = self._pooled([part.weight * mean for part, mean in zip(parts, means, strict=True)])
+        self.estimate = self._pooled([part.weight * part.mean for part in parts])
 
     @classmethod
     def of(cls, counts: Counts, variable: str, by_value: Floats) -> "Means | None":
@@ -136,8 +139,6 @@ class Means:
         if len(self.parts) == 1:
             scores = self.parts[0].scores
             rows = scores.is_binomial
-            floor, span = scores.extremes[0][rows], spans[0][rows]
-            count = np.round(self.n * (self.estimate[rows] - floor) / span, 4).clip(0, self.n)
-            rate = clopper_pearson(count, self.n, confidence)
-            low[rows], high[rows] = floor + span * rate.low, floor + span * rate.high
+            lowest, span = scores.extremes[0][rows], spans[0][rows]
+            low[rows], high[rows] = binomial_interval(self.estimate[rows], lowest, span, self.n, confidence)
         return Interval(low, high)

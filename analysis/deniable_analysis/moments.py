@@ -8,7 +8,22 @@ from numpy.typing import NDArray
 
 from deniable_client.channel import Channel
 
-from .intervals import Floats
+from .intervals import Floats, Interval, clopper_pearson
+
+
+def pair_chances(size: int, picks: int, p: float) -> tuple[float, float]:
+    """The chances that two given cells are both reported, when one and when neither is the true one."""
+    if picks == 1:
+        return 0, 0
+    return p * (picks - 1) / (size - 1), (picks - 1) * (picks - 2 * p) / ((size - 1) * (size - 2))
+
+
+def binomial_interval(mean: Floats, lowest: Floats, span: Floats, n: float, confidence: float) -> Interval:
+    """Clopper-Pearson for the mean of `n` scores that are each `lowest` or `lowest + span`."""
+    # Rounding takes the floating-point error off a whole count, and keeps a planned, fractional one.
+    count = np.round(n * (mean - lowest) / span, 4).clip(0, n)
+    rate = clopper_pearson(count, n, confidence)
+    return Interval(lowest + span * rate.low, lowest + span * rate.high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +46,7 @@ class Scores:
     def second_moments(self) -> Floats:
         """The expected square of the de-biased score, for each true cell."""
         size, picks, p, q = self.channel.size, self.channel.picks, self.channel.p, self.channel.q
-        # The chances that two given cells are both reported, when one or neither is the true one.
-        with_truth = p * (picks - 1) / (size - 1)
-        without_truth = (picks - 1) * (picks - 2 * p) / ((size - 1) * (size - 2)) if picks > 1 else 0
+        with_truth, without_truth = pair_chances(size, picks, p)
         # Centring removes the de-biasing constant, and with it any cancellation.
         centre = self.by_cell.mean(axis=1, keepdims=True)
         own = self.by_cell - centre

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..moments import pair_chances
+
 # Where a share is not a binomial count its exact interval is wider, so such a block must win clearly.
 _NOT_BINOMIAL_PENALTY = 1.25
 
@@ -79,8 +81,7 @@ def _best(shape: Shape, epsilon: float) -> Choice:
     for picks in {1} if shape.one_pick else {1, max(near, 1), min(near + 1, cells - 1)}:
         p = picks * (gain + 1) / (picks * gain + cells)
         gap = picks * (cells - picks) * gain / ((cells - 1) * (picks * gain + cells))
-        with_truth = p * (picks - 1) / (cells - 1)
-        without_truth = (picks - 1) * (picks - 2 * p) / ((cells - 1) * (cells - 2)) if picks > 1 else 0
+        with_truth, without_truth = pair_chances(cells, picks, p)
         per_distance = (gap - 2 * with_truth + 2 * without_truth) / gap**2 - 1
         per_spread = cells * (p - gap - without_truth) / gap**2
         cost = max(

@@ -48,7 +48,7 @@ def explain_answers(survey: Survey, n: int, confidence: float) -> tuple[AnswerEx
         return own.respondents(WIDE_MARGIN, confidence)
 
     sources = revealed_by(survey.variables)
-    gates = {gate for question in survey.questions for gate in question.applies_if}
+    gates = set(gates_of(survey))
     explained = []
     for name, own in survey_margins(survey).items():
         variable = survey.variables[name]
@@ -76,6 +76,11 @@ def explain_answers(survey: Survey, n: int, confidence: float) -> tuple[AnswerEx
     return tuple(explained)
 
 
+def gates_of(survey: Survey) -> list[str]:
+    """The answers that some follow-up depends on."""
+    return list(dict.fromkeys(gate for question in survey.questions for gate in question.applies_if))
+
+
 def describe_channel(channel: Channel, what: str = "value") -> str:
     kept = f"{at_most(100 * channel.p, 3 if channel.p < 0.999 else 6)} times out of 100"
     if channel.picks > 1:
@@ -92,11 +97,11 @@ def _text(variable: Variable) -> str:
 
 
 def _mechanism(survey: Survey, own: VariableMargins) -> str:
-    usual = own.own[own.rates.index(max(own.rates))]
+    usual = own.carriers[own.rates.index(max(own.rates))]
     others = len(survey.blocks[usual.blocks[0]].variables) - 1
     text = describe_channel(usual.channel, "combination" if others else "value")
     joint = f"jointly with {others} other answer{'s' * (others > 1)}: " * bool(others)
-    return f"{'most often ' * (len(own.own) > 1)}{joint}{text}"
+    return f"{'most often ' * (len(own.carriers) > 1)}{joint}{text}"
 
 
 def _margin_text(variable: Variable, margin: float) -> str:

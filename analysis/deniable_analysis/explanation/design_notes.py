@@ -5,7 +5,7 @@ import numpy as np
 from deniable_client import Survey
 from deniable_client.channel import Channel, at_most
 
-from .answers import describe_channel
+from .answers import describe_channel, gates_of
 from .words import guess_text, some, span
 
 _MOST_LINES = 12
@@ -39,7 +39,7 @@ def chosen(survey: Survey) -> tuple[str, ...]:
         lines.append(f"{some(names)} {'are' if len(names) > 1 else 'is'} {how}: {outcome}.")
     if len(alike) > _MOST_LINES:
         lines.append(f"There are {len(alike) - _MOST_LINES:,} further mechanisms of the same kinds.")
-    if numbers := [variable.id for variable in survey.variables.values() if variable.is_rounded_number]:
+    if numbers := _rounded_numbers(survey):
         lines.append(
             f"For {some(numbers)}, the number is first rounded at random to its minimum or its maximum, "
             "in a way that keeps the mean."
@@ -68,7 +68,7 @@ def gives_up(survey: Survey) -> tuple[str, ...]:
         f"{at_most(epsilon)}, so the best guess between two sets of ticks {guess_text(epsilon)}."
         for epsilon, names in ticked.items()
     ]
-    if gates := _gates(survey):
+    if gates := gates_of(survey):
         lines.append(
             f'"Does not apply" in a follow-up would give away its gate, so the bound for {some(gates)} '
             "covers the follow-ups too."
@@ -78,7 +78,7 @@ def gives_up(survey: Survey) -> tuple[str, ...]:
 
 def cannot_estimate(survey: Survey) -> tuple[str, ...]:
     lines = ["Any one person's answers, or a list of who gave an answer."]
-    if numbers := [variable.id for variable in survey.variables.values() if variable.is_rounded_number]:
+    if numbers := _rounded_numbers(survey):
         lines.append(f"Anything but the mean of {some(numbers)}. A histogram or a median needs bins.")
     if follow_ups := [question.id for question in survey.questions if question.applies_if]:
         lines.append(
@@ -103,7 +103,7 @@ def cannot_estimate(survey: Survey) -> tuple[str, ...]:
 
 
 def caveats(survey: Survey) -> tuple[str, ...]:
-    if not survey.document.get("hide_follow_ups") or not (gates := _gates(survey)):
+    if not survey.document.get("hide_follow_ups") or not (gates := gates_of(survey)):
         return ()
     return (
         "Follow-ups that do not apply are hidden (hide_follow_ups). Time spent is not randomized, so whoever "
@@ -111,5 +111,5 @@ def caveats(survey: Survey) -> tuple[str, ...]:
     )
 
 
-def _gates(survey: Survey) -> list[str]:
-    return list(dict.fromkeys(gate for question in survey.questions for gate in question.applies_if))
+def _rounded_numbers(survey: Survey) -> list[str]:
+    return [name for name, variable in survey.variables.items() if variable.is_rounded_number]

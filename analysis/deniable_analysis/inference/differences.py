@@ -113,11 +113,8 @@ def _estimates(tally: Tally, domain: int) -> Iterator[tuple[tuple[str, ...], flo
         span = float(np.ptp(points[own]))
         scores = [(own * (points - points[own].min()) / span)[None]]
         whole = [own[None].astype(float)]
-        yield (
-            (MEAN,),
-            span,
-            RowMeans(tally, scores, domain) if own.all() else Ratio.within(tally, scores, whole, domain),
-        )
+        mean = RowMeans(tally, scores, domain) if own.all() else Ratio.within(tally, scores, whole, domain)
+        yield (MEAN,), span, mean
 
 
 def _difference(own: RowMeans | Ratio, other: RowMeans | Ratio, span: float, confidence: float) -> list[Row]:
@@ -126,10 +123,8 @@ def _difference(own: RowMeans | Ratio, other: RowMeans | Ratio, span: float, con
         difference: Statistic = summed
         intervals = {"chebyshev": summed.chebyshev(confidence), "exact": summed.exact(confidence)}
     else:
-        difference, each = (
-            Statistic(own.estimate - other.estimate, [(1, own), (-1, other)]),
-            bonferroni(confidence, 2),
-        )
+        difference = Statistic(own.estimate - other.estimate, [(1, own), (-1, other)])
+        each = bonferroni(confidence, 2)
         both = {
             "chebyshev": (own.chebyshev(each), other.chebyshev(each)),
             "exact": (own.exact(each), other.exact(each)),

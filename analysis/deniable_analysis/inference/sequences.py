@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -37,10 +37,9 @@ def confidence_sequence(
     They need only the running counts, never the order in which reports came.
     """
     check_confidence(confidence)
-    study = (
-        Study(ReportTable(data.survey, np.zeros(0, np.uint16), {}))
-        if isinstance(data, Counts)
-        else as_study(data)
+    # Counts have no rows, so an empty table stands in to name their variables.
+    study = as_study(
+        ReportTable(data.survey, np.zeros(0, np.uint16), {}) if isinstance(data, Counts) else data
     )
     if not study.sample.is_simple or any(own.which is not None for own in study.responses.values()):
         raise InvalidInput("anytime intervals need a simple random sample, and one design for each question")
@@ -60,7 +59,7 @@ class AnytimeTables(EstimateTables):
 
     variables: list[VariableEstimates]
 
-    @cached_property
+    @property
     def _variables(self) -> list[VariableEstimates]:
         return self.variables
 
@@ -82,10 +81,7 @@ class Sequences(Result):
 def _from_counts(counts: Counts, name: str, by_value: Floats) -> "_Anytime | None":
     if (means := Means.of(counts, name, by_value)) is None:
         return None
-    kinds = [
-        (own.debias(own.by_cell @ part.cell_counts / part.n), *own.extremes, own.worst_variance)
-        for part, own in ((part, part.scores) for part in means.parts)
-    ]
+    kinds = [(part.mean, *part.scores.extremes, part.scores.worst_variance) for part in means.parts]
     # Bets are scaled by the design alone, and not by which carriers have reports so far.
     best = max(carriers(counts.survey)[name], key=lambda carrier: carrier.precision).scores(by_value)
     return _Anytime(means, [part.n for part in means.parts], np.array(kinds), best.worst_variance)

@@ -89,14 +89,10 @@ class StudyEstimates(EstimateTables):
         found = []
         for domain, group in enumerate(self._groups.values if self._groups else [None]):
             means_of = self._means_in(domain, group)
+            labels = {} if group is None else {"group": group}
             for variable in self.variables:
-                parts = (
-                    variable,
-                    partial(means_of, variable.id),
-                    self.study.epsilon(variable.id),
-                    self.confidence,
-                )
-                found.append(VariableEstimates(*parts, labels={} if group is None else {"group": group}))
+                means, epsilon = partial(means_of, variable.id), self.study.epsilon(variable.id)
+                found.append(VariableEstimates(variable, means, epsilon, self.confidence, labels))
         return found
 
     def _means_in(self, domain: int, group: str | None) -> Callable[[str, Floats], Estimated | None]:

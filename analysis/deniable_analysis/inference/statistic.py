@@ -1,5 +1,6 @@
 """Estimates on a tally: means of scores, and smooth functions of those."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +16,8 @@ from ..intervals import (
     bounded_mean_margin,
     chebyshev_margin,
     check_confidence,
-    clopper_pearson,
 )
+from ..moments import binomial_interval
 from ..studies.layouts import Factors, Spread
 from ..studies.tally import Batch, Tally
 
@@ -96,12 +97,12 @@ class Bound(NamedTuple):
     squared_ranges: Floats
 
 
-class Bounded(Statistic):
+class Bounded(Statistic, ABC):
     """A statistic whose two intervals hold at every sample size."""
 
     @property
-    def bound(self) -> Bound:
-        raise NotImplementedError
+    @abstractmethod
+    def bound(self) -> Bound: ...
 
     def chebyshev(self, confidence: float) -> Interval:
         return around(self.estimate, chebyshev_margin(self.bound.variance, confidence))
@@ -121,10 +122,10 @@ class Bounded(Statistic):
 
 
 @dataclass(frozen=True, eq=False)
-class _Share:
+class _DomainPart:
     """One layout's entries in a domain, and the limits on their scores."""
 
-    part: Batch
+    entries: Batch
     spread: Spread
 
 
@@ -165,36 +166,36 @@ class RowMeans(Bounded):
         return influence
 
     @cached_property
-    def _shares(self) -> list[_Share]:
+    def _parts(self) -> list[_DomainPart]:
         parts = (self._own(part) for part in self.tally.parts)
-        return [_Share(part, part.layout.spread(self.factors)) for part in parts if len(part.count)]
+        return [_DomainPart(part, part.layout.spread(self.factors)) for part in parts if len(part.count)]
 
     @cached_property
     def extremes(self) -> tuple[Floats, Floats]:
         """The lowest and the highest score of any one row."""
-        lows, highs = zip(*((own.spread.low, own.spread.high) for own in self._shares), strict=True)
+        lows, highs = zip(*((own.spread.low, own.spread.high) for own in self._parts), strict=True)
         return np.min(lows, axis=0), np.max(highs, axis=0)
 
     @cached_property
     def heaviest(self) -> float:
         """The largest share of the weight that one row has."""
-        return float(max(own.part.heaviest.max() for own in self._shares) / self.weight)
+        return float(max(own.entries.heaviest.max() for own in self._parts) / self.weight)
 
     @cached_property
     def bound(self) -> Bound:
         if not self.n:
             return Bound(self.estimate, self.estimate, self.estimate)
-        squares = np.array([own.part.squared.sum() for own in self._shares]) / self.weight**2
-        spans = np.array([own.spread.high - own.spread.low for own in self._shares])
-        variance = squares @ np.array([own.spread.worst_variance for own in self._shares])
+        squares = np.array([own.entries.squared.sum() for own in self._parts]) / self.weight**2
+        spans = np.array([own.spread.high - own.spread.low for own in self._parts])
+        variance = squares @ np.array([own.spread.worst_variance for own in self._parts])
         sample = self.tally.sample
         if sample.clusters is None:
-            heaviest = np.array([own.part.heaviest.max() for own in self._shares]) / self.weight
+            heaviest = np.array([own.entries.heaviest.max() for own in self._parts]) / self.weight
             return Bound(variance, (heaviest[:, None] * spans).max(axis=0), squares @ spans**2)
         # At worst a whole cluster has one answer, though each of its members still draws alone.
         count = len(sample.unit_strata)
         clusters = (
-            sum(np.bincount(own.part.unit, own.part.weight, count) for own in self._shares) / self.weight
+            sum(np.bincount(own.entries.unit, own.entries.weight, count) for own in self._parts) / self.weight
         )
         truth_span = np.prod([abs(factor).max(axis=1) for factor in self.factors], axis=0)
         together, span = np.sum(clusters**2), spans.max(axis=0)
@@ -207,13 +208,9 @@ class RowMeans(Bounded):
         if not self.n or self.tally.sample.clusters is not None or self.heaviest * self.n > 1 + 1e-9:
             return general
         low, high = self.extremes
-        spreads = [own.spread for own in self._shares]
+        spreads = [own.spread for own in self._parts]
         alike = np.all(
             [s.is_binomial & np.isclose(s.high - s.low, high - low, 1e-9) for s in spreads], axis=0
         )
-        span = np.where(alike, high - low, 1)
-        count = np.round(self.n * (self.estimate - low) / span, 4).clip(0, self.n)
-        rate = clopper_pearson(count, self.n, confidence)
-        return Interval(
-            *(np.where(alike, low + span * own, other) for own, other in zip(rate, general, strict=True))
-        )
+        binomial = binomial_interval(self.estimate, low, np.where(alike, high - low, 1), self.n, confidence)
+        return Interval(*np.where(alike, binomial, general))

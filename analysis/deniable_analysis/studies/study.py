@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 GROUP = "group"
 RESPONSE = "response"
+_MOST_NOTED_DESIGNS = 5
 ColumnSource: TypeAlias = "str | ArrayLike | None"
 
 
@@ -106,11 +107,13 @@ class Study:
         """What a reader should know beside any result: missing responses, and what each design reveals."""
         notes = []
         for name, own in self.responses.items():
-            designs = own.designs if len(own.designs) <= 5 else [max(own.designs, key=lambda d: d.epsilon)]
-            weakest = f"the most revealing of {len(own.designs)} designs is " * (
-                len(designs) < len(own.designs)
-            )
-            notes += [f"{name}: {weakest}{design.describe()}" for design in designs]
+            if len(own.designs) <= _MOST_NOTED_DESIGNS:
+                notes += [f"{name}: {design.describe()}" for design in own.designs]
+            else:
+                weakest = max(own.designs, key=lambda design: design.epsilon)
+                notes.append(
+                    f"{name}: the most revealing of {len(own.designs)} designs is {weakest.describe()}"
+                )
             if missing := np.count_nonzero(own.codes == MISSING):
                 rows = "1 row had" if missing == 1 else f"{missing:,} rows had"
                 notes.append(f"{name}: {rows} no answer (missing), out of {len(self):,}")
@@ -184,11 +187,11 @@ class Study:
             named = weights.removeprefix("1/").strip() if isinstance(weights, str) else weights
             inverse = isinstance(weights, str) and weights.startswith("1/")
             numbers = read_weights(self._column(named, "weights"), needed, inverse)
-        layers, bunches = labels(strata, "stratum"), labels(clusters, "cluster")
+        by_stratum, by_cluster = labels(strata, "stratum"), labels(clusters, "cluster")
         groups = None if population is None else labels(population_by, "group")
         shares = population_shares(population, groups) if population is not None and groups else None
-        numbered = nested(bunches, layers) if bunches else None
-        return replace(self, sample=Sample(numbers, layers, numbered, groups, shares))
+        numbered = nested(by_cluster, by_stratum) if by_cluster else None
+        return replace(self, sample=Sample(numbers, by_stratum, numbered, groups, shares))
 
     def _column(self, source: ColumnSource, what: str) -> Column:
         if isinstance(source, str):

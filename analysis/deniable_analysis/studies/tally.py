@@ -139,15 +139,10 @@ class Tally:
         centres = np.zeros((len(sample.groups.values) if sample.groups else 1, width))
         if sample.group_shares is not None:
             for batch in self.batches(width):
-                _add(
-                    centres,
-                    batch.group,
-                    terms(batch) * (batch.weight / sample.group_shares[batch.group])[:, None],
-                )
-        within_rows, by_unit = (
-            np.zeros(width if diagonal else (width, width)),
-            np.zeros((len(of_unit), width)),
-        )
+                within_group = batch.weight / sample.group_shares[batch.group]
+                _add(centres, batch.group, terms(batch) * within_group[:, None])
+        within_rows = np.zeros(width if diagonal else (width, width))
+        by_unit = np.zeros((len(of_unit), width))
         for batch in self.batches(width):
             values = terms(batch) - centres[batch.group] if sample.groups else terms(batch)
             _add(by_unit, batch.unit, values * batch.weight[:, None])

@@ -50,7 +50,7 @@ def test_ten_questions_are_sampled_in_joint_blocks(total, joined, variance):
     survey = make_survey(*yes_no(10), epsilon_total=total, epsilon_per_answer=total)
     assert {len(block.variables) for block in survey.blocks} == {joined}
     assert list(variances(survey, 0.2).values()) == pytest.approx([variance] * 10, abs=0.0051)
-    assert all(len(own.own) == 1 for own in survey_margins(survey).values()), "one binomial count each"
+    assert all(len(own.carriers) == 1 for own in survey_margins(survey).values()), "one binomial count each"
 
 
 @pytest.mark.parametrize(("total", "split", "gain"), [(4, 6.33, 2.3), (6, 2.86, 1.6), (8, 1.64, 1.3)])
