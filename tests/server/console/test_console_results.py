@@ -43,6 +43,13 @@ def test_spss_and_stata_are_offered_only_where_they_can_be_written(owner, opened
     assert ".sav" not in page.html and ".dta" not in page.html and "needs the stats extra" in page.text
 
 
+@pytest.mark.parametrize("reports", [1, 50])
+def test_the_first_few_reports_come_with_a_caution(owner, store, opened, reports):
+    opened()
+    add_reports(store, "campus", reports, 0)
+    assert ("With so few reports" in owner.visit("/surveys/campus").text) == (reports == 1)
+
+
 def test_an_estimate_stands_with_both_its_intervals(owner, store, opened):
     opened()
     assert "Estimates appear here as reports arrive" in owner.visit("/surveys/campus").text
