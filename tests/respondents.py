@@ -4,8 +4,8 @@ import itertools
 
 from playwright.sync_api import expect
 
-from deniable_server.service import documents, invitations, surveys
-from surveys import document
+from deniable_server.service import invitations
+from sent_reports import open_designed
 
 PHONE = {"width": 320, "height": 640}
 # With every draw at zero the noise keeps each answer, so a report shows what the page read.
@@ -35,8 +35,7 @@ class Site:
 
     def open(self, *questions, **keys):
         """A new open survey, by default of one two-coin question."""
-        content = document(*questions, **{"id": f"s{next(self._numbers)}", **keys})
-        return surveys.create_open(self.store, content, documents.design(content)).design
+        return open_designed(self.store, *questions, **{"id": f"s{next(self._numbers)}", **keys}).design
 
     def link(self, survey):
         return f"{self.url}/s/{survey.id}"

@@ -1,11 +1,15 @@
-"""Open surveys, and reports for them, for the tests of storage and intake."""
+"""Open surveys, and reports for them, for the server's tests."""
 
 import dataclasses
 import os
 import random
 
+import numpy as np
+
+from deniable_analysis import ReportTable
 from deniable_client import Report
 from deniable_server.intake.decoding import to_records
+from deniable_server.service import documents, surveys
 from deniable_server.store import Submission
 from surveys import document, question, with_design
 
@@ -17,6 +21,20 @@ def open_survey(store, keys=None, **options):
     """Ten two-coin questions. `keys` go into the survey file, and `options` to the store."""
     design = with_design(TEN, [[([entry["id"]], 1, (3, 1)) for entry in TEN]], **(keys or {}))
     return store.surveys.create(design.id, document(*TEN, **(keys or {})), design, **options)
+
+
+def open_designed(store, *questions, **keys):
+    """As a researcher opens one: the designer chooses its design."""
+    content = document(*questions, **keys)
+    return surveys.create_open(store, content, documents.design(content))
+
+
+def add_yes_no(store, survey_id, yes, no, group=None):
+    """Store exactly so many reports that say yes and no, for a survey of one yes/no question."""
+    survey = store.surveys.get(survey_id).design
+    bits = np.array([0x00] * yes + [0x80] * no, np.uint8)[:, None]
+    groups = None if group is None else np.full(yes + no, survey.groups.index(group), np.uint16)
+    store.reports.add_table(survey_id, ReportTable.from_bytes(survey, bits, groups))
 
 
 def new_report(survey, **changes):

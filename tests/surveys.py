@@ -22,7 +22,7 @@ def make_survey(*questions, **keys):
 
 def with_design(questions, forms, **keys):
     """A survey whose design the test fixes. Each form is a list of (variables, picks, weights)."""
-    blocks = [block for place, form in enumerate(forms) for block in form]
+    blocks = [block for form in forms for block in form]
     unique = [block for place, block in enumerate(blocks) if block not in blocks[:place]]
     return publish(
         parse_spec(document(*questions, **keys)),

@@ -9,8 +9,9 @@ import xlsxwriter
 from playwright.sync_api import expect
 
 from deniable_analysis import ReportTable
-from deniable_server.service import documents, surveys
+from deniable_server.service import surveys
 from deniable_server.store import open_store
+from sent_reports import open_designed
 from servers import running_server, wait_for
 from surveys import document, question
 
@@ -130,8 +131,7 @@ def answer(page):
 
 
 def test_results_update_without_a_reload(sign_in, store, url):
-    content = document(question("stress", "scale", min=1, max=3), id="live")
-    surveys.create_open(store, content, documents.design(content))
+    open_designed(store, question("stress", "scale", min=1, max=3), id="live")
     add_reports(store, "live", 1, {"stress": "1"})
     page = sign_in()
     page.goto(f"{url}/surveys/live")

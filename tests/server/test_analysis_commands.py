@@ -7,26 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
+from commands import command_json, run_command
 from deniable_analysis import compare, crosstab, estimate, regress
 from deniable_analysis.estimates import COLUMNS
 from deniable_analysis.files.exports import save_reports
-from deniable_server.cli import main
 from known_truth import outside_file, reports_of, respond
 from surveys import every_mechanism
 
 QUESTION = "Follow the coin rule, then answer: have you ever cheated?"
-
-
-def run(*words):
-    return CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
-
-
-def rows(*words):
-    result = run(*words, "--json")
-    assert result.exit_code == 0, result.stderr
-    return json.loads(result.stdout)
 
 
 @pytest.fixture(scope="module")
@@ -65,32 +54,34 @@ def reports():
     ],
 )
 def test_files_as_people_bring_them_give_one_result(name, options):
-    result = run("estimate", outside_file(f"samples/{name}"), *options, "--design", "two-coin", "--json")
+    result = run_command(
+        "estimate", outside_file(f"samples/{name}"), *options, "--design", "two-coin", "--json"
+    )
     row = json.loads(result.stdout)[0]
     assert (row["answer"], row["n"], row["estimate"]) == ("yes", 40, pytest.approx(0.25))
     assert "2 rows had no answer" in result.stderr and "epsilon 1.099" in result.stderr
 
 
 def test_codes_one_and_two_are_not_guessed():
-    result = run(
+    result = run_command(
         "estimate", outside_file("samples/qualtrics_codes.csv"), "--column", "cheated", "--design", "two-coin"
     )
     assert result.exit_code == 1 and "1, 2" in result.stderr and "--yes 1 --no 2" in result.stderr
 
 
 def test_json_has_the_fixed_shapes_and_an_infinite_epsilon_is_null(responses):
-    result = run(
+    result = run_command(
         "estimate", responses, "--column", "a", "--design", "triangular:0.25", "--weights", "age", "--json"
     )
     found = json.loads(result.stdout)
     assert [tuple(row) for row in found] == [COLUMNS] * 2 and found[0]["epsilon"] is None
     assert "epsilon is infinite" in result.stderr
-    fit = rows("regress", responses, "a ~ age + site", "--design", "two-coin")
+    fit = command_json("regress", responses, "a ~ age + site", "--design", "two-coin")
     assert [list(row) for row in fit] == [["term", "coefficient", "std_error"]] * 3
 
 
 def test_designs_pair_with_columns_by_order_or_by_name(responses):
-    in_order = rows(
+    in_order = command_json(
         "estimate",
         responses,
         "--column",
@@ -102,7 +93,9 @@ def test_designs_pair_with_columns_by_order_or_by_name(responses):
         "--design",
         "forced:0.1,0.2",
     )
-    assert in_order == rows("estimate", responses, "--design", "a=two-coin", "--design", "b=forced:0.1,0.2")
+    assert in_order == command_json(
+        "estimate", responses, "--design", "a=two-coin", "--design", "b=forced:0.1,0.2"
+    )
     assert [row["epsilon"] for row in in_order[::2]] == pytest.approx(np.log([3, 8]))
 
 
@@ -110,18 +103,18 @@ def test_designs_pair_with_columns_by_order_or_by_name(responses):
 def test_an_export_of_reports_gives_identical_results(reports, tmp_path, kind):
     save_reports(reports, path := tmp_path / f"reports.{kind}")
     estimates = estimate(reports.survey, reports)
-    assert rows("estimate", path) == estimates.rows()
+    assert command_json("estimate", path) == estimates.rows()
     if kind != "csv":
         return
-    assert rows("estimate", path, "--show", "conditional") == estimates.conditional().rows()
+    assert command_json("estimate", path, "--show", "conditional") == estimates.conditional().rows()
     for words, result in (
         (["crosstab", path, "stress", "used.alcohol"], crosstab(reports, "stress", "used.alcohol")),
         (["compare", path, "--column", "used"], compare(reports, "used")),
         (["regress", path, "cheated ~ group", "--show", "details"], regress(reports, "cheated ~ group")),
     ):
-        assert rows(*words) == [pytest.approx(row) for row in result.rows()]
-    assert all(row["fits"] for row in rows("diagnose", path))
-    assert "carry their own design" in run("estimate", path, "--design", "two-coin").stderr
+        assert command_json(*words) == [pytest.approx(row) for row in result.rows()]
+    assert all(row["fits"] for row in command_json("diagnose", path))
+    assert "carry their own design" in run_command("estimate", path, "--design", "two-coin").stderr
 
 
 BOTH = ["--design", "a=two-coin", "--design", "b=forced:0.1,0.2"]
@@ -169,11 +162,11 @@ ARMS = ["--column", "c", "--design-by", "arm", "--design", "0=mangat:0.3", "--de
 )
 def test_every_table_prints_as_text_and_json_and_saves(responses, tmp_path, words, count, key):
     words = [words[0], responses, *words[1:]]
-    found = rows(*words)
+    found = command_json(*words)
     assert len(found) == count and found[0][key] is not None
-    assert len(run(*words).stdout.splitlines()) > count
+    assert len(run_command(*words).stdout.splitlines()) > count
     for kind in ("csv", "html"):
-        assert run(*words, "--out", tmp_path / f"out.{kind}").exit_code == 0
+        assert run_command(*words, "--out", tmp_path / f"out.{kind}").exit_code == 0
     saved = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
     assert [list(row) for row in saved] == [list(row) for row in found]
     assert "<table" in (tmp_path / "out.html").read_text("utf-8")
@@ -182,22 +175,22 @@ def test_every_table_prints_as_text_and_json_and_saves(responses, tmp_path, word
 def test_a_report_shows_a_cross_table_and_a_fit_as_what_they_are(responses, tmp_path):
     page = tmp_path / "out.html"
     for path in (page, tmp_path / "out.svg"):
-        run("crosstab", responses, "a", "b", *BOTH, "--given", "b", "--out", path)
+        run_command("crosstab", responses, "a", "b", *BOTH, "--given", "b", "--out", path)
         assert "a by b, within each b" in path.read_text("utf-8") and "yes, no" in path.read_text("utf-8")
-    run("regress", responses, "a ~ age", *BOTH, "--out", page)
+    run_command("regress", responses, "a ~ age", *BOTH, "--out", page)
     assert "Standard errors: observed information" in page.read_text("utf-8")
 
 
 def test_two_files_are_compared(tmp_path):
     for name, yeses in (("old.csv", 40), ("new.csv", 55)):
         (tmp_path / name).write_text("said\n" + "yes\n" * yeses + "no\n" * (100 - yeses))
-    row = rows("compare", tmp_path / "old.csv", tmp_path / "new.csv", "--design", "two-coin")[0]
+    row = command_json("compare", tmp_path / "old.csv", tmp_path / "new.csv", "--design", "two-coin")[0]
     assert (Path(row["group"]).name, row["estimate"]) == ("new.csv", pytest.approx(0.3))
 
 
 def test_responses_that_the_design_cannot_have_made_get_a_note(tmp_path):
     (path := tmp_path / "said.csv").write_text("said\n" + "no\n" * 100)
-    assert "check the design" in run("estimate", path, "--design", "two-coin").stderr
+    assert "check the design" in run_command("estimate", path, "--design", "two-coin").stderr
 
 
 @pytest.mark.parametrize(
@@ -226,13 +219,13 @@ def test_responses_that_the_design_cannot_have_made_get_a_note(tmp_path):
     ],
 )
 def test_bad_input_gets_a_message_and_no_output(responses, words, cause):
-    result = run(words[0], responses, *words[1:])
+    result = run_command(words[0], responses, *words[1:])
     assert (result.exit_code, result.stdout) == (1, "") and cause in result.stderr
 
 
 def test_a_result_never_replaces_its_data(responses):
     before = responses.read_bytes()
-    assert "would overwrite" in run("estimate", responses, *BOTH, "--out", responses).stderr
+    assert "would overwrite" in run_command("estimate", responses, *BOTH, "--out", responses).stderr
     assert responses.read_bytes() == before
 
 

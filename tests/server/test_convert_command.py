@@ -2,10 +2,9 @@ import json
 import tomllib
 
 import pytest
-from click.testing import CliRunner
 
+from commands import run_command
 from deniable_analysis import load_survey
-from deniable_server.cli import main
 from workbooks import workbook
 
 
@@ -14,7 +13,7 @@ def convert(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     survey = "type | name | label\nrange | stress | Stress?\ntext | why | Why?"
     (tmp_path / "form.xlsx").write_bytes(workbook(survey=survey))
-    return lambda *arguments: CliRunner().invoke(main, ["convert", *arguments])
+    return lambda *arguments: run_command("convert", *arguments)
 
 
 def test_the_survey_goes_to_standard_output_and_the_notes_beside_it(convert):

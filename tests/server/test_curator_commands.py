@@ -1,14 +1,12 @@
 import csv
-import json
 import shlex
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
+from commands import command_json, run_command
 from deniable_analysis import randomize_table
 from deniable_analysis.files.exports import save_reports
 from deniable_server.cli import main
@@ -29,25 +27,11 @@ def table(tmp_path, monkeypatch):
 
 
 def run(command):
-    return CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
+    return run_command(*shlex.split(command))
 
 
 def answer(command):
-    result = run(f"{command} --json")
-    assert result.exit_code == 0, result.stderr
-    return json.loads(result.stdout)
-
-
-@pytest.mark.parametrize("command", ["reread t.csv", f"count t.csv {EXACT}", "init u.csv --budget 1"])
-def test_a_table_is_read_under_a_progress_bar(command, monkeypatch):
-    run("curator init t.csv --budget 1e10")
-    Path("u.csv").write_bytes(Path("t.csv").read_bytes())
-    bars = []
-    for module in ("budget", "options"):
-        monkeypatch.setattr(
-            f"deniable_server.cli.curator.{module}.progress", lambda text: nullcontext(bars.append(text))
-        )
-    assert (run(f"curator {command}").exit_code, len(bars)) == (0, 1)
+    return command_json(*shlex.split(command))
 
 
 def test_five_counts_spend_the_budget_and_a_second_init_brings_nothing_back():

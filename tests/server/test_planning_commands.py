@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
+from commands import run_command
 from deniable_analysis.estimates import COLUMNS
 from deniable_analysis.files.exports import read_reports
-from deniable_server.cli import main
 from surveys import EVERY_TYPE, document, question
 
 
@@ -21,7 +20,7 @@ def survey_files(tmp_path, monkeypatch):
 
 
 def run(line, exit_code=0):
-    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    result = run_command(*line.split())
     assert result.exit_code == exit_code, result.output
     return result.stderr if exit_code else result.stdout
 

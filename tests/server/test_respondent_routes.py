@@ -13,8 +13,9 @@ import pytest
 from deniable_analysis.javascript import SOURCES, interface_phrases
 from deniable_server.app import create_app
 from deniable_server.respondent.script import embedding_script, integrity_of
-from deniable_server.service import documents, surveys
+from deniable_server.service import surveys
 from deniable_server.store import open_store
+from sent_reports import open_designed
 from surveys import EVERY_TYPE, document
 
 GUIDE = Path(__file__).parents[2] / "docs/embedding.md"
@@ -32,17 +33,12 @@ def client(store):
     return create_app(store).test_client()
 
 
-def create(store, *questions, **keys):
-    content = document(*questions, **keys)
-    surveys.create_open(store, content, documents.design(content))
-
-
 def script_address(html, page="/s/campus"):
     return urljoin(page, unescape(re.search(r'src="([^"]+)"', html)[1]))
 
 
 def test_the_page_can_submit_no_form_and_leaves_no_trace(store, client):
-    create(store)
+    open_designed(store)
     response = client.get("/s/campus?PROLIFIC_PID=participant77")
     policy = response.headers["Content-Security-Policy"].split("; ")
     assert {
@@ -65,7 +61,7 @@ def test_the_page_can_submit_no_form_and_leaves_no_trace(store, client):
     [(LANGUAGES[:1], "gzip"), (["en", "de", "ar"], "gzip"), (LANGUAGES, "gzip, br")],
 )
 def test_page_style_and_script_stay_under_30_kb(store, client, languages, accepted):
-    create(store, *EVERY_TYPE, title=dict.fromkeys(languages, "Title"))
+    open_designed(store, *EVERY_TYPE, title=dict.fromkeys(languages, "Title"))
     addresses = ["/s/campus", script_address(client.get("/s/campus").text)]
     assert (
         sum(len(client.get(address, headers={"Accept-Encoding": accepted}).data) for address in addresses)
@@ -75,7 +71,7 @@ def test_page_style_and_script_stay_under_30_kb(store, client, languages, accept
 
 def test_a_draft_is_not_found_and_a_closed_survey_is_gone(store, client):
     surveys.create_draft(store, document(id="draft"))
-    create(store)
+    open_designed(store)
     surveys.close(store, "campus")
     assert [client.get(f"/s/{name}").status_code for name in ("draft", "none", "campus")] == [404, 404, 410]
     assert client.get("/s/draft").text == client.get("/s/none").text
@@ -83,7 +79,7 @@ def test_a_draft_is_not_found_and_a_closed_survey_is_gone(store, client):
 
 @pytest.mark.parametrize("path", ["/s/campus", "/s/campus/"])
 def test_the_page_finds_its_script_under_any_prefix(store, client, path):
-    create(store)
+    open_designed(store)
     html = client.get(path).text
     assert script_address(html, f"/prefix{path}").startswith("/prefix/survey-page.js?")
     response = client.get(script_address(html, path))

@@ -2,16 +2,14 @@ import re
 import sqlite3
 from contextlib import closing
 
-import numpy as np
 import pytest
 
 from databases import location, postgres  # noqa: F401
-from deniable_analysis import ReportTable, randomize_table
+from deniable_analysis import randomize_table
 from deniable_server import create_app
-from deniable_server.service import documents, surveys
 from deniable_server.service.sign_in import Attempts
 from deniable_server.store import open_store
-from surveys import document
+from sent_reports import add_yes_no, open_designed
 
 
 class Site:
@@ -60,8 +58,7 @@ class Site:
         return browser
 
     def open(self, *questions, **keys):
-        content = document(*questions, **keys)
-        return surveys.create_open(self.store, content, documents.design(content)).design
+        return open_designed(self.store, *questions, **keys).design
 
     def fill(self, survey, answers, groups=None):
         reports = randomize_table(survey, answers, groups=groups)
@@ -69,10 +66,7 @@ class Site:
         return reports
 
     def report_yes_no(self, survey, yes, no, group=None):
-        """Store exactly so many reports that say yes and no, for a survey of one yes/no question."""
-        bits = np.array([0x00] * yes + [0x80] * no, np.uint8)[:, None]
-        groups = None if group is None else np.full(yes + no, survey.groups.index(group), np.uint16)
-        self.store.reports.add_table(survey.id, ReportTable.from_bytes(survey, bits, groups))
+        add_yes_no(self.store, survey.id, yes, no, group)
 
 
 @pytest.fixture(scope="session")

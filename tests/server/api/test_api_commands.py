@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
+from commands import run_command
 from deniable_analysis.files.exports import read_reports
-from deniable_server.cli import main
 from servers import DENIABLE, running, wait_for
 from surveys import document, question
 
@@ -20,9 +19,7 @@ def deniable(site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(command, *more, fails=False, db=site.path, **options):
-        result = CliRunner().invoke(
-            main, [*command.split(), *more, "--db", db], catch_exceptions=False, **options
-        )
+        result = run_command(*command.split(), *more, "--db", db, **options)
         assert (result.exit_code != 0) is fails, result.output
         return result
 
@@ -228,7 +225,7 @@ def test_the_demo_serves_estimates_near_its_known_truth_and_cleans_up(tmp_path, 
             assert row["exact_low"] < truth < row["exact_high"] < truth + 0.11
         assert b"simulated" in get("/surveys/campus")
 
-        second = CliRunner().invoke(main, ["demo", "--port", str(demo.port)])
+        second = run_command("demo", "--port", demo.port)
         assert (second.exit_code, f"port {demo.port} is already in use" in second.stderr) == (1, True)
         assert len(list(tmp_path.glob("deniable-demo-*"))) == 1
         assert demo.stop() == 0

@@ -1,10 +1,12 @@
+from functools import partial
+
 import pytest
 from jinja2 import FileSystemBytecodeCache
 
 from console_forms import Visitor
 from deniable_server.app import create_app
-from deniable_server.service import documents, surveys
-from surveys import document
+from deniable_server.service import surveys
+from sent_reports import open_designed
 
 
 @pytest.fixture(scope="session")
@@ -43,8 +45,4 @@ def draft(store):
 
 @pytest.fixture
 def opened(store):
-    def make(*questions, **keys):
-        content = document(*questions, **keys)
-        return surveys.create_open(store, content, documents.design(content))
-
-    return make
+    return partial(open_designed, store)

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from console_forms import Visitor
-from deniable_server.service import documents, surveys
-from surveys import document, question
+from sent_reports import open_designed
+from surveys import question
 
 FULL = {"owner"}
 MANAGERS = FULL | {"own owner"}
@@ -41,8 +41,7 @@ TOKENS = {
 @pytest.fixture(autouse=True)
 def _surveys(store):
     for name in ("campus", "other"):
-        content = document(question("a"), question("b"), id=name, title=f"Title of {name}", groups=["N"])
-        surveys.create_open(store, content, documents.design(content))
+        open_designed(store, question("a"), question("b"), id=name, title=f"Title of {name}", groups=["N"])
 
 
 def routes(app):
