@@ -49,7 +49,11 @@ def test_the_digest_covers_wording_and_weights(load):
     ("data", "cause"),
     [
         (TOML.encode("utf-16"), "UTF-8"),
-        (b"id = campus", "not valid TOML.*line 1"),
+        (b"id = campus", "not valid TOML.*line 1.*straight quotes"),
+        ('id = "a"\r\ntitle = “A”'.encode(), "line 2.*straight quotes"),
+        (b"hide_follow_ups = True", "lower case"),
+        (b'{"hide_follow_ups": True}', "lower case"),
+        (b'id = "a"\ntitle = "A"\n[questions]\nid = "q"', r"head each entry with \[\[questions\]\]"),
         (b'{"id": "a", "id": "b"}', "appears twice"),
         (b"a = " + b"[" * 5000, "nested too deeply"),
         (b"#" * 2**22, "at most 2 MiB"),
@@ -57,7 +61,7 @@ def test_the_digest_covers_wording_and_weights(load):
         ((TOML + "epsilon = nan").encode(), 'question "cheated": epsilon must be a finite number'),
         ((TOML + "epsilon_total = 3").encode(), r"above the first \[\[questions\]\]"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_broken_file_is_named_with_its_cause(load, data, cause):
     with pytest.raises(InvalidInput, match=f"campus.toml.*{cause}"):
@@ -68,6 +72,10 @@ def test_a_broken_file_is_named_with_its_cause(load, data, cause):
     ("survey", "cause"),
     [
         (document(titel="x"), 'unknown key "titel"; did you mean "title"'),
+        (document(question("a", options=["x", "y"])), 'did you mean "choices"'),
+        (document(question("a", required=True)), "required unless it has optional = true"),
+        (document(question("a", zzz=1)), "use one of: id, .*bins$"),
+        (document(question("a", epsilon_total=3)), "belongs to the whole survey"),
         (document(id="a/b"), "id goes into the link"),
         (document(epsilon_total=0), "epsilon_total must be above 0"),
         (document(epsilon_per_answer=10.5), "at most 10"),

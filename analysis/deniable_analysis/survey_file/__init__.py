@@ -34,6 +34,15 @@ SURVEY_KEYS = (
     *("epsilon_total", "epsilon_per_answer", "cross_tabulate"),
     *(*PAGE_TEXTS, "completion_code", "redirect", "interface"),
 )
+# What people write under a question, where the nearest key would mislead.
+_NOT_QUESTION_KEYS = {
+    **{
+        key: f"{key} belongs to the whole survey; move it above the first [[questions]]"
+        for key in SURVEY_KEYS
+    },
+    "options": 'unknown key "options"; did you mean "choices"?',
+    "required": 'unknown key "required"; a question is required unless it has optional = true',
+}
 
 
 @dataclass(frozen=True)
@@ -80,8 +89,20 @@ def parse_document(data: bytes, source: str) -> dict[str, Any]:
     except RecursionError:
         raise InvalidInput(f"{source}: lists or tables are nested too deeply") from None
     except ValueError as error:
-        raise InvalidInput(f"{source}: not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+        kind = "JSON" if is_json else "TOML"
+        raise InvalidInput(f"{source}: not valid {kind}: {error}{_syntax_advice(text, str(error))}") from None
     return document
+
+
+def _syntax_advice(text: str, problem: str) -> str:
+    """The parsers say only where a value is wrong."""
+    place = re.match(r"(?:Invalid|Expecting) value.*line (\d+),? column (\d+)", problem)
+    if not place:
+        return ""
+    value = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+    if value.casefold().startswith(("true", "false")):
+        return "; write true and false in lower case"
+    return '; put text in straight quotes, "like this"'
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -103,9 +124,7 @@ def parse_spec(document: object, source: str = "survey") -> SurveySpec:
     for number, table in enumerate(top.entries("questions", MAX_VARIABLES), start=1):
         name = table.get("id") if isinstance(table, Mapping) else None
         place = f'{source}, question "{name}"' if isinstance(name, str) else f"{source}, question {number}"
-        fields = Fields(table, place, (*QUESTION_KEYS, *SURVEY_KEYS), languages)
-        if strays := [key for key in fields.table if key not in QUESTION_KEYS]:
-            fields.fail(f"{strays[0]} belongs to the whole survey; move it above the first [[questions]]")
+        fields = Fields(table, place, QUESTION_KEYS, languages, _NOT_QUESTION_KEYS)
         entry = published_question(fields, entries)
         if entry["id"] in entries:
             fields.fail("another question has the same id")

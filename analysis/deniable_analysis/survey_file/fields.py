@@ -25,15 +25,25 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 class Fields:
-    def __init__(self, table: object, place: str, keys: Collection[str], languages: list[str]) -> None:
-        """`languages` starts with the main language, and gains each one that a text uses."""
+    def __init__(
+        self,
+        table: object,
+        place: str,
+        keys: Collection[str],
+        languages: list[str],
+        advice: Mapping[str, str] | None = None,
+    ) -> None:
+        """`languages` starts with the main language, and gains each one that a text uses.
+
+        `advice` has what to say of particular unknown keys.
+        """
         self.place, self.languages = place, languages
         if not isinstance(table, Mapping):
             self.fail("expected a table of keys and values")
         self.table: Mapping[str, Any] = {key: value for key, value in table.items() if value is not None}
         for key in self.table:
             if key not in keys:
-                self.fail(f'unknown key "{key}"; {suggestion(str(key), keys)}')
+                self.fail((advice or {}).get(key) or f'unknown key "{key}"; {suggestion(str(key), keys)}')
 
     def fail(self, problem: str) -> NoReturn:
         raise InvalidInput(f"{self.place}: {problem}")
@@ -86,7 +96,12 @@ class Fields:
     def entries(self, key: str, at_most: int) -> list[Any]:
         value = self.table.get(key, [])
         if not isinstance(value, list):
-            self.fail(f"{key} must be a list")
+            example = (
+                f"head each entry with [[{key}]]"
+                if isinstance(value, Mapping)
+                else "put it in [square brackets]"
+            )
+            self.fail(f"{key} must be a list; {example}")
         if len(value) > at_most:
             self.fail(f"{key} takes at most {at_most} entries")
         return value
