@@ -4,10 +4,9 @@ from typing import Any
 
 from flask import request
 
+from deniable_analysis.text_table import confidence_text
 from deniable_client import InvalidInput, Survey
 from deniable_client.questions import Question, translate
-
-from .labels import percent
 
 CONFIDENCES = (0.9, 0.95, 0.99)
 
@@ -15,7 +14,7 @@ CONFIDENCES = (0.9, 0.95, 0.99)
 def filter_values(**values: Any) -> dict[str, Any]:
     """A template's values, with those of the confidence filter that every results page has."""
     confidence = chosen_confidence()
-    levels = [(f"{level:g}", percent(level)) for level in sorted({*CONFIDENCES, confidence})]
+    levels = [(f"{level:g}", confidence_text(level)) for level in sorted({*CONFIDENCES, confidence})]
     return {"confidence": confidence, "levels": levels, **values}
 
 

@@ -44,7 +44,3 @@ def language_code(typed: str) -> str:
 
 def epsilon_text(epsilon: float) -> str:
     return at_most(epsilon, 3)
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:g}%"

@@ -7,6 +7,7 @@ from flask import Blueprint, Response, make_response, redirect, render_template,
 from werkzeug.wrappers import Response as Redirect
 
 from deniable_analysis.explanation import odds_text, points
+from deniable_analysis.text_table import confidence_text
 from deniable_client import DeniableError, InvalidInput
 from deniable_client.questions import translate
 
@@ -14,12 +15,12 @@ from .. import context, guard
 from ..access import Permission
 from ..service import surveys
 from ..wording import counted, sentence
-from .labels import LANGUAGE_NAMES, TYPE_NAMES, epsilon_text, percent
+from .labels import LANGUAGE_NAMES, TYPE_NAMES, epsilon_text
 
 blueprint = Blueprint(
     "console", __name__, static_folder=str(files("deniable_templates") / "static"), static_url_path="/static"
 )
-for shown_with in (counted, epsilon_text, odds_text, percent, points, sentence):
+for shown_with in (confidence_text, counted, epsilon_text, odds_text, points, sentence):
     blueprint.add_app_template_filter(shown_with)
 blueprint.add_app_template_filter(translate, "main_text")
 

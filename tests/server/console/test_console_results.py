@@ -5,24 +5,11 @@ import sys
 import numpy as np
 import pytest
 
-from deniable_analysis import ReportTable, randomize_table
+from deniable_analysis import randomize_table
 from deniable_server.console.figures import share_line
 from deniable_server.service import demo, surveys
+from sent_reports import add_yes_no
 from surveys import EVERY_TYPE, question
-
-
-def add_reports(store, survey_id, yes, no, group=None):
-    """Reports of one yes/no question that say exactly this."""
-    survey = store.surveys.get(survey_id).design
-    draws = {}
-    while len(draws) < 2:
-        report = survey.randomize({"cheated": True}, group=group)
-        draws[survey.describe(report)[0][0]["cheated"]] = report
-    reports = [
-        type(r)(f"{n:032x}", r.design, r.bits, r.group)
-        for n, r in enumerate([draws["yes"]] * yes + [draws["no"]] * no)
-    ]
-    store.reports.add_table(survey_id, ReportTable.from_reports(survey, reports))
 
 
 def test_a_download_that_fails_gives_a_person_a_page_and_a_program_json(app, owner, opened):
@@ -46,14 +33,14 @@ def test_spss_and_stata_are_offered_only_where_they_can_be_written(owner, opened
 @pytest.mark.parametrize("reports", [1, 50])
 def test_the_first_few_reports_come_with_a_caution(owner, store, opened, reports):
     opened()
-    add_reports(store, "campus", reports, 0)
+    add_yes_no(store, "campus", reports, 0)
     assert ("With so few reports" in owner.visit("/surveys/campus").text) == (reports == 1)
 
 
 def test_an_estimate_stands_with_both_its_intervals(owner, store, opened):
     opened()
     assert "Estimates appear here as reports arrive" in owner.visit("/surveys/campus").text
-    add_reports(store, "campus", 350, 650)
+    add_yes_no(store, "campus", 350, 650)
     # 2 * 0.35 - 1/2, Clopper-Pearson's 0.3204 to 0.3805 on the same line, and Chebyshev's ±0.1414.
     assert "Yes 20.0% 14.1% to 26.1% 5.9% to 34.1%" in owner.visit("/surveys/campus").text
     assert "10.0% to 30.0%" in owner.visit("/surveys/campus?confidence=0.9").text
@@ -69,7 +56,7 @@ def test_an_estimate_stands_with_both_its_intervals(owner, store, opened):
 )
 def test_an_interval_past_the_end_never_claims_certainty(owner, store, opened, yes, line, flagged):
     opened()
-    add_reports(store, "campus", yes, 1000 - yes)
+    add_yes_no(store, "campus", yes, 1000 - yes)
     text = owner.visit("/surveys/campus").text
     assert line in text
     assert ("These reports do not fit the design" in text) == flagged
@@ -89,7 +76,7 @@ def test_a_rare_answer_that_is_surely_there_is_not_called_none():
 
 def test_anytime_intervals_are_wider_and_stand_alone(owner, store, opened):
     opened()
-    add_reports(store, "campus", 350, 650)
+    add_yes_no(store, "campus", 350, 650)
     figures = owner.visit("/surveys/campus?intervals=anytime&seen=0").text
     low, _, high = figures.partition("Yes 20.0% ")[2].replace("%", "").split()
     assert 5 < float(low) < 14.1
@@ -100,7 +87,7 @@ def test_anytime_intervals_are_wider_and_stand_alone(owner, store, opened):
 def test_the_live_figures_are_sent_only_when_there_is_news(owner, store, opened):
     opened()
     assert owner.client.get("/surveys/campus?seen=0").status_code == 204
-    add_reports(store, "campus", 1, 0)
+    add_yes_no(store, "campus", 1, 0)
     news = owner.client.get("/surveys/campus?seen=0")
     assert (news.headers["Deniable-Seen"], "1 report<" in news.text, "<html" in news.text) == (
         "1",
@@ -120,8 +107,8 @@ def test_the_demo_shows_its_truth_and_says_that_it_is_simulated(owner, store):
 
 def test_groups_are_shown_apart_and_side_by_side(owner, store, opened):
     opened(groups=["North", "South", "Empty"])
-    add_reports(store, "campus", 35, 65, "North")
-    add_reports(store, "campus", 100, 100, "South")
+    add_yes_no(store, "campus", 35, 65, "North")
+    add_yes_no(store, "campus", 100, 100, "South")
     assert "Yes 20.0%" in owner.visit("/surveys/campus?group=North").text
     text = owner.visit("/surveys/campus/groups").text
     for line in ("North (n = 100) 20.0%", "South (n = 200) 50.0%", "Empty (n = 0) – – –"):
@@ -130,12 +117,12 @@ def test_groups_are_shown_apart_and_side_by_side(owner, store, opened):
 
 def test_the_trend_follows_waves_and_notes_a_changed_question(owner, store, opened):
     opened()
-    add_reports(store, "campus", 35, 65)
+    add_yes_no(store, "campus", 35, 65)
     builder = owner.visit("/surveys/campus/manage").submit(do="wave")
     assert builder.address == "/surveys/campus-2/questions"
     owner.visit(f"{builder.address}?item=0").submit(text="Reworded?")
     surveys.open_draft(store, "campus-2")
-    add_reports(store, "campus-2", 30, 70)
+    add_yes_no(store, "campus-2", 30, 70)
     text = owner.visit("/surveys/campus/trend").text
     for line in ("Wave 1 (n = 100) 20.0%", "Wave 2 (n = 100) 10.0%", "changed between waves"):
         assert line in text

@@ -8,7 +8,7 @@ import click
 
 from deniable_analysis.curator import Bins, Curator, Release
 from deniable_analysis.curator.release import Adjustment, Paid
-from deniable_analysis.text_table import format_table
+from deniable_analysis.text_table import confidence_text, format_table
 
 from ..output import confidence_option, json_option, note, print_json, progress
 from ..parsing import Decorator, split_list, split_numbers, together
@@ -86,7 +86,9 @@ def release_command(name: str, *options: Decorator) -> Callable[[Callable[..., R
                 print_json(release.to_dict())
             else:
                 click.echo(format_table(release.rows()))
-                note_payment(release, f" Error bounds hold with {100 * release.confidence:g}% confidence.")
+                note_payment(
+                    release, f" Error bounds hold with {confidence_text(release.confidence)} confidence."
+                )
 
         return click.command(name)(together(payment_options, *options, confidence_option)(run))
 
