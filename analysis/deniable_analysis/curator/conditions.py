@@ -10,6 +10,7 @@ from typing import Any
 from deniable_client import InvalidInput
 
 from ..files.cells import cell_text
+from ..one_or_several import as_list
 from .cells import Cells, Key, Mask
 from .private_table import PrivateTable
 
@@ -50,8 +51,10 @@ class Condition:
 
 def parse_where(table: PrivateTable, where: Where) -> list[Condition]:
     if isinstance(where, Mapping):
-        return [Condition(table[name], "=", _listed(values)) for name, values in where.items()]
-    conditions = [_parse(table, text) for text in _listed(() if where is None else where)]
+        # As a column's value, None asks for its empty cells.
+        wanted = {name: [None] if values is None else as_list(values) for name, values in where.items()}
+        return [Condition(table[name], "=", tuple(values)) for name, values in wanted.items()]
+    conditions = [_parse(table, text) for text in as_list(where)]
     # No cell equals two values at once, so repeating a column can only mean "either".
     equal: dict[Cells, tuple[object, ...]] = {}
     for own in conditions:
@@ -65,12 +68,6 @@ def matching(conditions: Iterable[Condition]) -> Mask | None:
     """Which rows meet all the conditions, or None for every row."""
     masks = [condition.holds() for condition in conditions]
     return reduce(operator.and_, masks) if masks else None
-
-
-def _listed(values: Any) -> tuple[object, ...]:
-    return (
-        tuple(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else (values,)
-    )
 
 
 def _parse(table: PrivateTable, text: object) -> Condition:

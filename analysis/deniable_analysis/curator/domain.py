@@ -13,6 +13,7 @@ from deniable_client import InvalidInput
 
 from ..files.cells import cell_text
 from ..intervals import Floats
+from ..one_or_several import as_list
 from .cells import Cells, Codes, Mask
 from .noise import Integers
 from .private_table import PrivateTable
@@ -63,7 +64,7 @@ def numeric_columns(table: PrivateTable, names: Iterable[str]) -> list[Cells]:
 
 
 def distinct_columns(table: PrivateTable, names: Iterable[str]) -> list[Cells]:
-    columns = [table[name] for name in ([names] if isinstance(names, str) else names)]
+    columns = [table[name] for name in as_list(names)]
     if not columns or len(set(columns)) < len(columns):
         raise InvalidInput("name at least one column, and each only once")
     return columns

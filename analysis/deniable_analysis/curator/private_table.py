@@ -7,6 +7,7 @@ from deniable_client import InvalidInput
 
 from ..files import DataTable, TableSource, read_table
 from ..files.cells import cell_text, decimal_marks
+from ..one_or_several import as_list
 from .cells import Cells, read_number
 
 _SAMPLED_ROWS = 1000
@@ -24,8 +25,7 @@ class Reading(CellReading, total=False):
 
 def find_layout(path: TableSource, **reading: Unpack[Reading]) -> dict[str, Any]:
     """Let the reader guess once, and keep its guesses, so that no row added later can change them."""
-    missing = reading.get("missing", ())
-    codes = list(map(str, [missing] if isinstance(missing, str | int | float) else missing))
+    codes = list(map(str, as_list(reading.get("missing"))))
     table = read_table(path, **reading | {"missing": codes})
     # Finding a footer takes a look at other rows. Counted as a person, a total would tell of everyone twice.
     if len(read_table(path, layout=table.layout)) > len(table):

@@ -11,6 +11,7 @@ from deniable_client import InvalidInput
 from deniable_client.questions import Variable
 
 from ..inference.statistic import RowMeans
+from ..one_or_several import as_list
 from ..report_table import ReportTable
 from ..studies.layouts import cell_factors
 from ..studies.study import Study
@@ -30,8 +31,8 @@ def synthesize_survey(
 
     A table counts for as much as its precision. A number without bins becomes its minimum or its maximum.
     """
-    study, names = Study(reports), [questions] if isinstance(questions, str) else list(questions or ())
-    variables = variables_named(reports.survey, names, f'survey "{reports.survey.id}"')
+    study = Study(reports)
+    variables = variables_named(reports.survey, as_list(questions), f'survey "{reports.survey.id}"')
     check_domain(sizes := [len(own.values) for own in variables], cure="choose fewer questions")
     if not len(reports):
         raise InvalidInput(f'survey "{reports.survey.id}" has no reports to fit rows to')

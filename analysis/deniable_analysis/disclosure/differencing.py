@@ -9,6 +9,7 @@ from deniable_client import InvalidInput
 from ..curator.amounts import Amount, Cost
 from ..curator.noise import Noise
 from ..files import TableSource, read_table
+from ..one_or_several import as_list
 from .finding import Finding, secret_of
 
 MAX_TARGETS = 5000
@@ -19,7 +20,7 @@ def differencing(data: TableSource, secret: str, known: Iterable[str], epsilon: 
 
     A target is anyone whom the known columns single out. Each target's two counts share the whole epsilon.
     """
-    cost, known = Cost.of(epsilon), [known] if isinstance(known, str) else list(known)
+    cost, known = Cost.of(epsilon), as_list(known)
     noise = Noise.calibrated(cost.split(2), 1)
     table = read_table(data, expect=known)
     name, has_it = secret_of(table, secret)

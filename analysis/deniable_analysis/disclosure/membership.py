@@ -11,6 +11,7 @@ from ..curator.amounts import Amount, Cost, whole_number
 from ..curator.cells import Mask
 from ..files import Column, DataTable, TableSource, read_table
 from ..intervals import Floats
+from ..one_or_several import as_list
 from .finding import Finding
 
 FEWEST_TARGETS = 400
@@ -24,7 +25,7 @@ def membership(
 
     The attacker holds each target's row, and the remaining rows as a reference. Small studies are repeated.
     """
-    cost, names = Cost.of(epsilon), [columns] if isinstance(columns, str) else list(columns or ())
+    cost, names = Cost.of(epsilon), as_list(columns)
     table = read_table(data, expect=names)
     if len(table) < 3:
         raise InvalidInput(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from deniable_client.errors import InvalidInput
 
+from ..one_or_several import as_list
 from .cells import (
     MISSING_WORDS,
     NO_WORDS,
@@ -170,9 +171,8 @@ class Column:
         if self.raw.dtype == object and (typed := np.array([type(cell) is float for cell in self.raw])).any():
             # A cell that is a number already has no thousands mark, whatever the texts around it have.
             numbers = replace(self, raw=np.where(typed, "", self.raw)).numbers()
-            numbers[typed] = replace(self, raw=np.where(typed, self.raw, np.nan).astype(float)).numbers()[
-                typed
-            ]
+            floats = replace(self, raw=np.where(typed, self.raw, np.nan).astype(float)).numbers()
+            numbers[typed] = floats[typed]
             return numbers
         texts, places = self._texts
         mark = self._decimal_mark()
@@ -223,8 +223,7 @@ class Column:
 
 
 def _words(words: Words) -> list[str]:
-    several = [] if words is None else [words] if isinstance(words, str | int | float) else words
-    return [cell_text(word) for word in several]
+    return [cell_text(word) for word in as_list(words)]
 
 
 def _short(text: str) -> str:

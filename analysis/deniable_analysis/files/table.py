@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from deniable_client.errors import InvalidInput
 
+from ..one_or_several import as_list
 from ..survey_file.fields import suggestion
 from .cells import cell_text, decimal_marks, name_key, value_key
 from .column import Column
@@ -44,12 +45,10 @@ def read_table(
         return source
     if decimal not in (None, ".", ","):
         raise InvalidInput('the decimal mark must be "." or ","')
-    expect = [expect] if isinstance(expect, str) else expect
-    missing = [missing] if isinstance(missing, str | int | float) else missing
-    codes = frozenset(value_key(cell_text(code)) for code in missing)
+    codes = frozenset(value_key(cell_text(code)) for code in as_list(missing))
     if not isinstance(source, str | os.PathLike):
         return DataTable("data", _sheet_of_columns(source), codes, decimal)
-    name, hints = os.fspath(source), Hints(expect, sheet, encoding, layout)
+    name, hints = os.fspath(source), Hints(as_list(expect), sheet, encoding, layout)
     return DataTable(name, _parse(read_file(name), name, hints), codes, decimal)
 
 

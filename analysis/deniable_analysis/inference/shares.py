@@ -14,6 +14,7 @@ from ..estimates import EstimateTables, Table
 from ..files import Categories
 from ..intervals import Floats, check_confidence
 from ..means import Means
+from ..one_or_several import as_list
 from ..report_table import ReportTable
 from ..studies.study import Study, StudySource, as_study, value_place
 from ..studies.tally import Tally
@@ -140,12 +141,10 @@ def share(data: StudySource, where: Conditions, given: Conditions = (), confiden
 
 def _allowed_values(study: Study, conditions: Conditions) -> dict[str, Floats]:
     allowed: dict[str, Floats] = {}
-    texts = [conditions] if isinstance(conditions, str) else conditions
-    stated = (
-        ((*pair, False) for pair in texts.items())
-        if isinstance(texts, Mapping)
-        else map(split_condition, texts)
-    )
+    if isinstance(conditions, Mapping):
+        stated = [(name, wanted, False) for name, wanted in conditions.items()]
+    else:
+        stated = [split_condition(text) for text in as_list(conditions)]
     for name, wanted, negated in stated:
         variable = study.variable(name)
         if isinstance(wanted, str) and wanted not in variable.values:

@@ -10,6 +10,7 @@ from deniable_client import InvalidInput
 from ..explanation import DEFAULT_RESPONDENTS, points
 from ..intervals import check_confidence
 from ..margins import MAX_RESPONDENTS, Margins, check_respondents
+from ..one_or_several import as_list
 from ..studies.designs import Design
 from ..text_table import Row
 from .power import Comparison
@@ -54,7 +55,7 @@ def plan(
             raise InvalidInput(f"{name} must be from 0 to 1, such as 0.2 for 20%, not {value:g}")
     if margin is not None and not 0 < margin < _USELESS_MARGIN:
         raise InvalidInput(f"margin must be above 0 and below 0.5, such as 0.03 for 3 points, not {margin:g}")
-    subject = _subject(survey, design, [questions] if isinstance(questions, str) else questions)
+    subject = _subject(survey, design, as_list(questions))
     if against is None and power is None and not two_sample and not one_sided:
         if margin is None:
             return _margin_plan(subject, respondents or DEFAULT_RESPONDENTS, share, confidence)

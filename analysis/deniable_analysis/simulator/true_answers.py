@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deniable_client import InvalidInput, Survey
-from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES, Question
+from deniable_client.questions import NO, YES, Question
 
 from ..files import MISSING, DataTable, TableSource, read_table
 from ..files.cells import value_key
 from ..files.column import Column, Words
 from ..labels import answer_label
+from ..one_or_several import as_list
 from ..survey_file.fields import suggestion
+from ..variables import NON_ANSWERS
 
 Columns = dict[str, NDArray[Any]]
 _BETWEEN_TICKS = re.compile(r"[,;|\n]")
@@ -25,9 +27,8 @@ _LONGEST_INLINE_TEXT = 16
 
 def open_answers(survey: Survey, source: TableSource, options: Mapping[str, Any]) -> DataTable:
     choices = {value_key(word) for question in survey.questions for word in _spellings(question)}
-    specials = (word for value in (NO_ANSWER, NOT_APPLICABLE) for word in (value, answer_label(None, value)))
-    given = options.get("missing", ())
-    missing = [*([given] if isinstance(given, str | int | float) else given)]
+    specials = (word for value in NON_ANSWERS for word in (value, answer_label(None, value)))
+    missing = as_list(options.get("missing"))
     missing += [word for word in specials if value_key(word) not in choices]
     expect = [*survey.question_epsilons, *survey.variables]
     table = read_table(source, **{**options, "expect": list(dict.fromkeys(expect)), "missing": missing})
