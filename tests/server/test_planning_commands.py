@@ -92,7 +92,8 @@ def test_simulate_overwrites_no_file_that_it_needs(saving):
     [
         ("check absent.toml", "absent.toml: No such file"),
         ("check coins.json --confidence 95", "such as 0.95"),
-        ("plan --margin 0.03", "either a survey file"),
+        ("plan --margin 0.03", "either a survey file or a design, as in --design two-coin"),
+        ("plan --design two-coin --question a", "no questions to pick"),
         ("plan coins.json --margin 3", "--margin: 3 is not"),
         ("plan coins.json --chart margin.png", "svg"),
         ("simulate coins.json --share cheated", "such as cheated=0.2"),

@@ -75,9 +75,9 @@ def _subject(survey: SurveySource | None, design: str | Design | None, questions
         return Subject.of_survey(survey, questions)
     if survey is None and design is not None and not questions:
         return Subject.of_design(design)
-    raise InvalidInput(
-        "give either a survey file, or a design such as two-coin, which has no questions to pick"
-    )
+    if survey is None and design is not None:
+        raise InvalidInput("a design has no questions to pick; give a survey file in its place")
+    raise InvalidInput("give either a survey file or a design, as in --design two-coin")
 
 
 def _respondents_plan(
