@@ -22,7 +22,8 @@ class Interval(NamedTuple):
 
 def check_confidence(confidence: float, what: str = "confidence") -> float:
     if not 0 < confidence <= MAX_CONFIDENCE:
-        raise InvalidInput(f"{what} must be above 0 and at most 1 - 1e-10, such as 0.95, not {confidence}")
+        top = "at most 1 - 1e-10" if MAX_CONFIDENCE < confidence < 1 else "below 1"
+        raise InvalidInput(f"{what} must be above 0 and {top}, such as 0.95, not {confidence}")
     return confidence
 
 

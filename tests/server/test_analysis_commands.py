@@ -201,7 +201,7 @@ def test_responses_that_the_design_cannot_have_made_get_a_note(tmp_path):
         (["estimate", "--column", "age", "--design", "two-coin"], "row 2"),
         (["estimate", "--column", "a", "--design", "two-coin", "--design", "direct"], "one --design for all"),
         (["estimate", *BOTH, "--design", "A=direct"], "two designs"),
-        (["estimate", *BOTH, "--confidence", "95"], "such as 0.95"),
+        (["estimate", *BOTH, "--confidence", "95"], "below 1, such as 0.95"),
         (["estimate", *BOTH, "--out", "result.docx"], "docx"),
         (["estimate", *BOTH, "--population", "east"], "north=1200"),
         (["estimate", *BOTH, "--population", "east=1,200"], "plain number"),
@@ -214,7 +214,8 @@ def test_responses_that_the_design_cannot_have_made_get_a_note(tmp_path):
             "applied to a and site. To leave the others plain",
         ),
         (["crosstab", *BOTH, "--where", "a"], "not a condition"),
-        (["compare", *BOTH], 'no column "group"'),
+        (["compare", *BOTH], "which column holds the groups to compare, with --by"),
+        (["regress", "a ~ age"], "as in --design COLUMN=two-coin"),
         (["diagnose", *BOTH, "--fake-share", "0.1", "--control", "a=no"], "one of"),
     ],
 )

@@ -9,6 +9,7 @@ from deniable_client import InvalidInput
 from deniable_client.questions import Variable
 
 from ..estimates import Table
+from ..files import DataTable
 from ..intervals import Interval, bonferroni
 from ..studies.study import GROUP, StudySource, as_study
 from ..studies.tally import Tally
@@ -79,6 +80,8 @@ _Sides = tuple[list[str], list[Variable], Callable[[Variable], list[Side]]]
 
 def _groups(data: StudySource, questions: tuple[str, ...], by: str) -> _Sides:
     study = as_study(data)
+    if by == GROUP and isinstance(study.data, DataTable) and by not in study.data:
+        raise InvalidInput(f"{study.data.source}: say which column holds the groups to compare, with --by")
     labels, codes = groups_of(study, by)
 
     def sides(variable: Variable) -> list[Side]:

@@ -150,7 +150,8 @@ def parse_design(text: "str | Design") -> Design:
     given = rest.split(",") if rest.strip() else []
     draws = _parse_number(given.pop(), place) if kind == "kuk" and len(given) == 3 else 1
     if len(given) != (parameters.count(",") + 1 if parameters else 0):
-        raise InvalidInput(f"{place}: write it as {kind}{':' * bool(parameters)}{parameters}")
+        numbers_like = ", with numbers such as 0.25 or 1/6 (a comma separates them)"
+        raise InvalidInput(f"{place}: write it as {kind}" + f":{parameters}{numbers_like}" * bool(parameters))
     numbers = [parse_chance(number, place) for number in given]
     if kind == "advantage" and not 0 < numbers[0] < _HALF:
         raise InvalidInput(f"{place}: the advantage must be above 0 and below 1/2")

@@ -63,7 +63,7 @@ def read_study(
     if not named:
         raise InvalidInput(
             f"{data.source} is not an export of reports, so its responses need a design, "
-            "as in --column cheated --design two-coin"
+            "as in --design COLUMN=two-coin"
         )
     if len({data[name] for name in named}) < len(named):
         raise InvalidInput(f"{data.source}: one column has two designs")

@@ -47,7 +47,7 @@ def test_each_named_design_has_its_textbook_chances_and_epsilon(text, if_yes, if
     [
         ("two-coins", 'did you mean "two-coin"'),
         ("warner", "write it as warner:P"),
-        ("warner:0,7", "write it as warner:P"),
+        ("warner:0,7", "write it as warner:P, with numbers such as 0.25"),
         ("warner:0.5", "cannot tell the true values apart"),
         ("warner:1.2", "not a probability"),
         ("warner:nan", "not a number"),
