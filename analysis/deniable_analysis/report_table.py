@@ -16,6 +16,7 @@ from .answer_columns import Codes
 
 Bytes = NDArray[np.uint8]
 Rows = slice | NDArray[np.intp]
+_HEX = b"0123456789abcdef"
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,9 +144,6 @@ def hex_to_bytes(survey: Survey, bits: Sequence[str]) -> Bytes:
         for row, text in enumerate(bits):
             _refuse(survey, row, text)
     return np.frombuffer(bytes.fromhex(joined), np.uint8).reshape(len(bits), length)
-
-
-_HEX = b"0123456789abcdef"
 
 
 def _refuse(survey: Survey, row: int, bits: str) -> None:

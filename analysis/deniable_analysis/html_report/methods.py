@@ -61,9 +61,8 @@ def study_methods(study: "Study", rows: Sequence[Row]) -> str:
     sentences = ["Data were collected by randomized response (Warner, 1965) and analysed with Deniable."]
     for name, own in study.responses.items():
         missing = int(np.count_nonzero(own.codes == MISSING))
-        left_out = f" ({missing:,} with no answer {'was' if missing == 1 else 'were'} left out)" * bool(
-            missing
-        )
+        verb = "was" if missing == 1 else "were"
+        left_out = f" ({missing:,} with no answer {verb} left out)" if missing else ""
         if len(own.designs) > _MOST_DESIGNS:
             how = f"{len(own.designs):,} designs that varied by respondent"
         else:

@@ -16,9 +16,9 @@ from ..studies.tally import Tally
 from ..text_table import Result, Row, confidence_text, format_table
 from ..variable_estimates import FIGURES, Figures, figure_rows
 from . import association
-from .cells import Tiled, tiles_of
 from .combined import Ratio
 from .statistic import RowMeans, each_level
+from .tiles import Tiled, tiles_of
 
 LABELS = (("question", "answer"), ("question_2", "answer_2"), ("question_3", "answer_3"))
 

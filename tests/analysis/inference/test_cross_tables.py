@@ -6,7 +6,7 @@ from scipy.stats import chi2_contingency
 
 from deniable_analysis import ReportTable, crosstab, estimate, read_study, share
 from deniable_analysis.estimates import Table
-from deniable_analysis.inference import cells
+from deniable_analysis.inference import tiles
 from deniable_client import InvalidInput
 from known_truth import assert_calibrated, assert_guaranteed, assert_near_nominal, column, reports_of, respond
 from surveys import every_mechanism, make_survey, question, with_design
@@ -171,7 +171,7 @@ def test_a_wide_table_is_the_same_in_tiles_as_whole(monkeypatch):
     survey, rng = with_design(questions, [[A, (["b"], 7, (3, 1))]]), np.random.default_rng(5)
     reports = reports_of(survey, {"a": rng.random(40_000) < 0.7, "b": rng.integers(0, 27, 40_000)}, rng)
     tiled = crosstab(reports, "b", "a")
-    monkeypatch.setattr(cells, "_FEW_ENTRIES", len(reports))
+    monkeypatch.setattr(tiles, "_FEW_ENTRIES", len(reports))
     whole = crosstab(reports, "b", "a")
     assert (len(tiled._tiles), len(whole._tiles)) == (4, 1)
     for ours, theirs in ((tiled, whole), (tiled.conditional("a"), whole.conditional("a"))):

@@ -14,7 +14,8 @@ from deniable_client import InvalidInput, Survey
 from ...report_table import ReportTable
 from ..cells import cell_text
 from ..table import DataTable, TableSource, read_file, read_table
-from .report_columns import DESIGN, ENCODED, ReportColumns, check_version, decode, parse_design, read_design
+from .embedded_design import check_version, read_design, survey_from_json
+from .report_columns import DESIGN, ENCODED, ReportColumns, decode
 
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{\]])')
 _CODE = re.compile(r"(x\w+|nan)?", re.IGNORECASE)
@@ -75,7 +76,7 @@ def _from_json(data: bytes, source: str) -> ReportTable:
         raise InvalidInput(f"{source}: {_NOT_AN_EXPORT}") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InvalidInput(f"{source}: not valid JSON, or cut short ({error})") from None
-    survey = parse_design(bytes(export.design), source)
+    survey = survey_from_json(bytes(export.design), source)
     width = 2 * ReportColumns(survey).content_length + 2
     codes = np.fromiter((line.code.encode() for line in lines), f"S{width}", len(lines))
     return _decoded(survey, codes, source, lambda row: f"{source}, report {row + 1}")

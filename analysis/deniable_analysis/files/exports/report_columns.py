@@ -3,9 +3,6 @@
 Only the last two are read back. A spreadsheet may turn the answer "1-2" into a date, but leaves these alone.
 """
 
-import json
-import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,14 +14,10 @@ from deniable_client.questions import Variable
 
 from ...report_table import Bytes, ReportTable, cell_values
 
-FORMAT = 1
 ENCODED, DESIGN, GROUP = "encoded", "design", "group"
 # Fills the design's column. Left empty, it makes pandas warn of mixed types.
 NO_PART = "none"
 _GROUP_BYTES = 2
-_PART = re.compile(
-    r"\(deniable ([0-9]{1,9})(?: reports ([0-9]{1,18}) part ([0-9]{1,9})/([0-9]{1,9})\) (.*)\|$)?"
-)
 _HEX_PAIRS = np.frombuffer(bytes(range(256)).hex().encode(), np.uint16)
 _DIGITS = np.array(
     [max("0123456789abcdef".find(chr(code).lower()), -1) % 256 for code in range(256)], np.uint8
@@ -118,45 +111,3 @@ def decode(texts: NDArray[np.bytes_], length: int) -> tuple[Bytes, NDArray[np.bo
     if digits.size and digits.max() > 15:
         wrong |= (digits > 15).any(axis=1)
     return np.asarray(digits[:, ::2] << 4 | digits[:, 1::2], np.uint8), wrong
-
-
-def design_pieces(survey: Survey, length: int) -> list[str]:
-    """The design in plain ASCII, with nothing that a spreadsheet would cut at or a label would lose."""
-    text = (
-        json.dumps(survey.document, separators=(",", ":")).replace(";", r"\u003b").replace("  ", r" \u0020")
-    )
-    text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", r"\\u005f", text)
-    return [text[start : start + length] for start in range(0, len(text), length)]
-
-
-def design_parts(pieces: Sequence[str], count: int) -> list[str]:
-    head = f"(deniable {FORMAT} reports {count} part"
-    return [f"{head} {number}/{len(pieces)}) >{piece}|" for number, piece in enumerate(pieces, start=1)]
-
-
-def check_version(version: object, source: str) -> None:
-    if version != FORMAT:
-        raise InvalidInput(f"{source}: this export is in format {version!r}, not {FORMAT}; upgrade Deniable")
-
-
-def read_design(texts: Iterable[str], source: str) -> tuple[Survey, int]:
-    """The survey, and how many reports were exported with it."""
-    parts = [match for text in texts if (match := _PART.match(text))]
-    for part in parts:
-        check_version(int(part[1]), source)
-    parts = sorted((part for part in parts if part[2]), key=lambda part: int(part[3]))
-    if not parts or [(int(p[3]), int(p[4])) for p in parts] != [
-        (n + 1, len(parts)) for n in range(len(parts))
-    ]:
-        raise InvalidInput(
-            f'{source}: the design, which the last rows hold under "{DESIGN}", is missing or changed; '
-            "the file was cut short or edited, so export the reports again"
-        )
-    return parse_design("".join(part[5][1:] for part in parts), source), int(parts[0][2])
-
-
-def parse_design(text: str | bytes, source: str) -> Survey:
-    try:
-        return Survey.from_json(text)
-    except InvalidInput as error:
-        raise InvalidInput(f"{source}: {error}") from None

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...report_table import Bytes
-from .report_columns import NO_PART, ReportColumns, design_parts, design_pieces, encode
+from .embedded_design import design_parts, design_pieces
+from .report_columns import NO_PART, ReportColumns, encode
 
 _BLOCK_BYTES = 2**21
 # A spreadsheet's cell holds 32,767 characters.

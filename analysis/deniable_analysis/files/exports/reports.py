@@ -14,18 +14,9 @@ from ...labels import answer_label, variable_label
 from ...report_table import Bytes, ReportTable
 from ..labelled import readstat
 from ..saving import save_chunks
+from .embedded_design import FORMAT, design_parts, design_pieces
 from .formats import REPORT_FORMATS, check_format, format_of
-from .report_columns import (
-    DESIGN,
-    ENCODED,
-    FORMAT,
-    AnswerColumn,
-    ReportColumns,
-    design_parts,
-    design_pieces,
-    encode,
-    sorted_rows,
-)
+from .report_columns import DESIGN, ENCODED, AnswerColumn, ReportColumns, encode, sorted_rows
 from .report_lines import Lines, Syntax, lines_with_design
 from .spreadsheet import MAX_XLSX_COLUMNS, MAX_XLSX_ROWS, csv_cell, csv_line, csv_start, xlsx_bytes, xlsx_cell
 from .statistical import LabelledColumn, labelled_bytes
@@ -57,10 +48,10 @@ def report_chunks(reports: Reports, kind: str, survey: Survey | None = None) -> 
     if kind in ("csv", "json"):
         return (_csv if kind == "csv" else _json)(columns, pieces)
     if kind != "xlsx":
+        # A missing extra is refused before any report is read.
         readstat()
+        return iter([_labelled(columns, _within_limits(columns, pieces, kind), kind)])
     contents = _within_limits(columns, pieces, kind)
-    if kind != "xlsx":
-        return iter([_labelled(columns, contents, kind)])
     rows = lines_with_design(columns, [contents], Syntax(xlsx_cell, "<row>", "", "</row>"))
     return iter([xlsx_bytes("Reports", [*_names(columns), DESIGN], rows)])
 
