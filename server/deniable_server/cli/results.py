@@ -71,6 +71,9 @@ def export(survey_id: str, out: str, reports: bool, location: str, **selection: 
         if reports:
             kind = format_of(out, REPORT_FORMATS)
             save_chunks(service.reports_file(store, survey_id, kind, selection["group"]), out)
+        elif selection["each_wave"]:
+            design = service.design_of_trend(store, OPERATOR, survey_id)
+            save_results(_selected(store, survey_id, **selection), out, design)
         else:
             save_results(_selected(store, survey_id, **selection), out, store.surveys.get(survey_id).design)
     note(f"Saved {out}.")

@@ -6,7 +6,7 @@ from typing import Literal
 from deniable_analysis.estimates import QUARTILES, Estimates, Table, estimate
 from deniable_analysis.inference.sequences import confidence_sequence
 from deniable_analysis.text_table import Result, Row
-from deniable_client import InvalidInput
+from deniable_client import InvalidInput, Survey
 
 from ..access import Actor
 from ..store import Store
@@ -79,6 +79,15 @@ def trend(
         for wave in having
         for row in estimates(store, wave.id, group, confidence).rows()
     ]
+
+
+def design_of_trend(store: Store, actor: Actor, survey_id: str) -> Survey | None:
+    """The design that describes a trend's rows. There is none if the waves ask or randomize differently."""
+    design = store.surveys.get(survey_id).design
+    others = (wave.design.document for wave in opened_waves(store, actor, survey_id))
+    keys = "questions", "blocks", "forms"
+    is_alike = all(other[key] == design.document[key] for other in others for key in keys)
+    return design if is_alike else None
 
 
 def reports_file(store: Store, survey_id: str, kind: str, group: str | None = None) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ import pytest
 
 from commands import run_command
 from deniable_analysis.files.exports import read_reports
+from deniable_server.service import surveys
 from servers import DENIABLE, running, wait_for
 from surveys import document, question
 
@@ -230,3 +231,22 @@ def test_the_demo_serves_estimates_near_its_known_truth_and_cleans_up(tmp_path, 
         assert len(list(tmp_path.glob("deniable-demo-*"))) == 1
         assert demo.stop() == 0
     assert list(tmp_path.glob("deniable-demo-*")) == []
+
+
+@pytest.mark.parametrize("kind", ["html", "svg"])
+@pytest.mark.parametrize(
+    ("later", "is_worded"),
+    [
+        (question("cheated"), True),
+        (question("cheated", text="Have you never cheated?"), False),
+        (question("cheated", "scale", min=1, max=3), False),
+    ],
+)
+def test_no_wave_is_exported_under_another_waves_wording(deniable, site, kind, later, is_worded):
+    site.report_yes_no(site.open(), 60, 40)
+    wave = surveys.copy_as_wave(site.store, "campus")
+    surveys.save_draft(site.store, wave.id, document(later))
+    design = surveys.open_draft(site.store, wave.id).design
+    site.fill(design, {"cheated": [1] * 100})
+    deniable(f"export campus --by-wave --out trend.{kind}")
+    assert ("About cheated?" in Path(f"trend.{kind}").read_text()) is is_worded
