@@ -18,7 +18,7 @@ lint: .venv/.test-installed client/js/node_modules/.installed
 
 # ONLY=intake runs one file of benchmarks/.
 bench: .venv-bench/.installed
-	sh .ci/install-programs chromium node wrk
+	sh .ci/install-programs boost chromium g++ node wrk
 	.venv-bench/bin/python benchmarks/run.py $(ONLY)
 
 programs:

@@ -4,7 +4,6 @@ From Python, each call starts from the same numpy columns. Ours builds its curat
 budget in memory as diffprivlib's is. OpenDP's pipelines are built beforehand, and keep no budget.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -161,11 +160,8 @@ COMMANDS = {
 
 
 def from_the_command_line(folder: Path) -> None:
-    # Without a cache of compiled modules, the peers' larger imports would count unfairly against them.
-    cached = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "compiled")}
-
     def process(*command: object) -> Work:
-        return lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True, env=cached)
+        return lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True)
 
     rows = []
     for size in SIZES:

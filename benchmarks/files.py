@@ -1,6 +1,5 @@
 """Reading tables and exporting reports, against pandas in the same run."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -26,9 +25,7 @@ def compared(ours: Callable[[], object], peer: Callable[[], object], repeats: in
 
 
 def estimate_command(folder: Path) -> None:
-    """Whole processes. Both sides get compiled modules, as after an ordinary install."""
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "cache")}
-    run = partial(subprocess.run, check=True, capture_output=True, env=environment)
+    run = partial(subprocess.run, check=True, capture_output=True)
     bits = DRAW.integers(2, size=ROWS)
     words = {"id": np.arange(ROWS), "cheated": np.array(["No", "Yes"])[bits]}
     frames = {
@@ -51,7 +48,7 @@ def estimate_command(folder: Path) -> None:
             "two-coin",
         ]
         peer = [sys.executable, "-c", f"import pandas; pandas.read_csv({str(path)!r})"]
-        rows.append({"file": name, **compared(partial(run, ours), partial(run, peer), 5)})
+        rows.append({"file": name, **compared(partial(run, ours), partial(run, peer), 11)})
     print_table(f"`deniable estimate` on {ROWS:,} rows, against importing pandas and reading the file", rows)
 
 

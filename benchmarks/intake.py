@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -68,6 +68,16 @@ class Server:
                 pass
         assert response.status == 200, response.status
         return 1000 * (time.perf_counter() - start)
+
+    def slowest_ms_beside_stalled(self, count: int) -> float:
+        """Of 50 requests, made while `count` others have stopped in the middle of their bodies."""
+        head = f"POST {SURVEY}/reports HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{{"
+        with ExitStack() as stalled:
+            for _ in range(count):
+                stalled.enter_context(socket.create_connection(("127.0.0.1", self.port))).sendall(
+                    head.encode()
+                )
+            return max(self.get_ms(f"{SURVEY}/estimates") for _ in range(50))
 
     def peak_megabytes(self) -> float:
         """The sum of each process's highest resident size, so shared libraries count more than once."""
@@ -151,6 +161,7 @@ def the_rest(original: Path, options: argparse.Namespace) -> dict[str, str]:
             time.sleep(0.05)
         assert all(load.result().reports for load in loads)
         export_ms = server.get_ms(f"{SURVEY}/reports.csv")
+        beside_stalled = server.slowest_ms_beside_stalled(500)
         count = store.reports.counts("ten").n
         store.database.empty_log()
         size, start = Path(store.database.name).stat().st_size, time.perf_counter()
@@ -160,6 +171,7 @@ def the_rest(original: Path, options: argparse.Namespace) -> dict[str, str]:
             "Estimates, idle": f"{median(idle):.1f} ms",
             "Under load, median": f"{median(busy):.1f} ms",
             "Slowest": f"{max(busy):.0f} ms",
+            "Slowest beside 500 stalled": f"{beside_stalled:.0f} ms",
             "Export": f"{export_ms / 1000:.1f} s",
             "Closing": f"{time.perf_counter() - start:.1f} s",
             "Bytes a report": f"{size / count:.1f}",

@@ -1,14 +1,12 @@
-"""Regression beside statsmodels, cross-tables of 10M reports, `deniable estimate`, and sequences beside nprr.
+"""Regression beside statsmodels, cross-tables of 10M reports, and confidence sequences beside nprr.
 
-Name parts to run only those: regression, crosstab, command, sequences.
+Name parts to run only those: regression, crosstab, sequences.
 """
 
 import json
 import os
 import subprocess
 import sys
-import tempfile
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +14,7 @@ import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from measure import print_table, seconds
+from measure import cost, print_table, seconds
 
 from deniable_analysis import confidence_sequence, crosstab, randomize_table, read_study, regress
 from deniable_analysis.designer import design_survey
@@ -26,7 +24,7 @@ from deniable_analysis.survey_file import parse_spec
 REPORTS = 10_000_000
 SEQUENCE_SIZES = (100, 300, 1000, 3000, 10_000)
 SEQUENCE_RUNS = 3
-NPRR_ENVIRONMENT = Path(os.environ.get("NPRR_ENVIRONMENT", Path(__file__).parents[1] / ".venv-nprr"))
+NPRR_ENVIRONMENT = Path(__file__).parents[1] / ".venv-nprr"
 RANDOM = np.random.default_rng(0)
 
 
@@ -70,16 +68,12 @@ def crosstab_row(name: str, sizes: list[int], **limits: object) -> dict[str, obj
     answers = {f"q{number}": RANDOM.integers(0, size, REPORTS, np.uint8) for number, size in enumerate(sizes)}
     reports = randomize_table(survey, answers)
     held = sum(column.nbytes for columns in reports.cells.values() for column in columns)
-    elapsed = seconds(partial(whole_table, reports), 3)
-    tracemalloc.start()
-    whole_table(reports)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    elapsed, peak = cost(partial(whole_table, reports))
     return {
         "Questions": name,
         "Time": f"{elapsed:.2f} s",
         "Reports in memory": f"{held / 1e6:.0f} MB",
-        "Peak beyond them": f"{peak / 1e6:.0f} MB",
+        "Peak beyond them": f"{peak:.0f} MB",
     }
 
 
@@ -92,31 +86,6 @@ def cross_tables() -> None:
         crosstab_row("two of ten, sampled and joint", [2] * 10, **sampled),
     ]
     print_table(f"A cross-table of {REPORTS:,} reports, with conditional shares and its test", rows)
-
-
-def command() -> None:
-    # An installed package is compiled, as pandas is; an editable one is only if it may write its caches.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for count in (1000, 1_000_000):
-            path = Path(folder, "responses.csv")
-            table = (
-                responses(count)[["a", "y"]].round(3).assign(site=RANDOM.choice(["Genève", "Zürich"], count))
-            )
-            table.to_csv(path, index_label="id")
-            commands = (
-                [Path(sys.executable).with_name("deniable"), "estimate", path, "--design", "y=two-coin"],
-                [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path],
-            )
-            ours, pandas = (
-                seconds(partial(subprocess.run, c, check=True, capture_output=True)) for c in commands
-            )
-            peer = f"{pandas:.2f} s ({pandas / ours:.2f}x)"
-            rows.append(
-                {"Rows": f"{count:,}", "deniable estimate": f"{ours:.2f} s", "pandas, reading only": peer}
-            )
-    print_table("From start to result on a CSV file", rows)
 
 
 def nprr_python() -> Path:
@@ -159,7 +128,7 @@ def sequences() -> None:
     )
 
 
-PARTS = {"regression": regression, "crosstab": cross_tables, "command": command, "sequences": sequences}
+PARTS = {"regression": regression, "crosstab": cross_tables, "sequences": sequences}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

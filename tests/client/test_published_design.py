@@ -79,8 +79,8 @@ def test_a_damaged_design_is_refused_or_still_within_its_stated_epsilon(path, va
         survey = Survey.from_json(json.dumps(design))
     except InvalidDesign:
         return
-    assert survey.epsilon_total <= design["epsilon_total"] + 1e-9
-    assert survey.epsilon_per_answer <= design["epsilon_per_answer"] + 1e-9
+    assert survey.epsilon_total - 1e-9 <= design["epsilon_total"]
+    assert survey.epsilon_per_answer - 1e-9 <= design["epsilon_per_answer"]
 
 
 @pytest.mark.parametrize(
