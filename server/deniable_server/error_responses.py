@@ -20,10 +20,10 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from deniable_client import DeniableError, InvalidReport
 
 from .guard import API_PREFIX
+from .intake.replies import RETRY_SECONDS
 from .store import Rejected
 from .wording import sentence
 
-_RETRY_SECONDS = {429: 60, 503: 1}
 _CODES = {400: "invalid_request", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
 
 
@@ -72,8 +72,8 @@ def _respond(status: int, code: str, cause: object) -> Response:
     response.status_code = status
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
-    if status in _RETRY_SECONDS:
-        response.headers["Retry-After"] = _RETRY_SECONDS[status]
+    if status in RETRY_SECONDS:
+        response.headers["Retry-After"] = RETRY_SECONDS[status]
     return response
 
 

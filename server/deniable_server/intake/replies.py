@@ -13,7 +13,7 @@ HEADERS = [
     ("cache-control", "no-store"),
     ("x-content-type-options", "nosniff"),
 ]
-_RETRY_SECONDS = {429: "60", 503: "1"}
+RETRY_SECONDS = {429: "60", 503: "1"}
 
 
 class Reply(NamedTuple):
@@ -28,7 +28,7 @@ _REPEAT = Reply(200, HEADERS, b'{"status":"repeat"}')
 
 def reply_to(outcome: Outcome, batch_size: int | None = None) -> Reply:
     if not isinstance(outcome, int):
-        wait = _RETRY_SECONDS.get(outcome.status)
+        wait = RETRY_SECONDS.get(outcome.status)
         extra = [("retry-after", wait), ("access-control-expose-headers", "retry-after")] if wait else []
         body = msgspec.json.encode({"error": outcome.code, "message": str(outcome)})
         return Reply(outcome.status, HEADERS + extra, body)

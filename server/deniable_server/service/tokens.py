@@ -32,8 +32,6 @@ def create(store: Store, actor: Actor, name: str, role: str, survey_id: str | No
     name = check_name(name)
     if role not in ROLES:
         raise InvalidInput(f'unknown role "{role}"; {suggestion(role, ROLES)}')
-    if survey_id is not None:
-        store.surveys.get(survey_id)
     return store.tokens.create(name, role, survey_id)
 
 

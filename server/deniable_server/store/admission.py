@@ -43,7 +43,8 @@ def _admit(
 ) -> list[Outcome]:
     by_invitation = survey.design.access == "invitation"
     if is_limited := by_invitation or survey.max_reports is not None:
-        # These rules look at other writers' reports, so writers take turns.
+        # These rules look at other writers' reports, so writers take turns. The lock is the negative
+        # number, since each of them already shares the survey's own.
         transaction.lock(-survey.number)
     room = None if survey.max_reports is None else survey.max_reports - total(transaction, survey)
     is_open = survey.state == "open"

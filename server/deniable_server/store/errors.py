@@ -48,5 +48,9 @@ class UnusableDatabase(Unavailable):
     """The database is missing, is not ours, or is of a newer format. It was not changed."""
 
 
+def database_busy() -> Unavailable:
+    return Unavailable("the database is busy; try again shortly")
+
+
 def unknown_survey(survey_id: str) -> NotFound:
     return NotFound(f"there is no survey {json.dumps(survey_id[:80])}", "unknown_survey")

@@ -10,7 +10,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from .database import ID_BYTES, Database, Row, Transaction
-from .errors import Unavailable, UnusableDatabase
+from .errors import Unavailable, UnusableDatabase, database_busy
 from .schema import REPORT_COLUMNS, TABLES
 
 WAIT_SECONDS = 5
@@ -143,14 +143,17 @@ class PostgresDatabase(Database):
     @contextmanager
     def _connection(self, first_statement: str) -> Iterator[Connection]:
         if not self._slots.acquire(timeout=WAIT_SECONDS):
-            raise Unavailable("the database is busy; try again shortly")
+            raise database_busy()
         idle = self._idle[os.getpid()]
         try:
             connection = self._start(idle, first_statement)
             try:
                 yield connection
             finally:
-                idle.append(connection) if _reset(connection) else connection.close()
+                if _reset(connection):
+                    idle.append(connection)
+                else:
+                    connection.close()
         except psycopg.IntegrityError:
             raise
         except psycopg.DatabaseError as error:

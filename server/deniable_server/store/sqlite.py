@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from .database import ID_BYTES, Database, Row, Transaction
-from .errors import Conflict, Unavailable, UnusableDatabase
+from .errors import Conflict, Unavailable, UnusableDatabase, database_busy
 from .schema import no_database, not_ours
 
 # sqlite-utils imports these only to learn their column types, which would triple a command's start-up.
@@ -140,7 +140,7 @@ class SqliteDatabase(Database):
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         if not self._writing.acquire(timeout=LOCK_WAIT_SECONDS):
-            raise Unavailable("the database is busy; try again shortly")
+            raise database_busy()
         try:
             with self._transaction(writer=True) as transaction:
                 self._check_file()

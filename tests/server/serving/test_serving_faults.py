@@ -16,10 +16,9 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
+from commands import run_command
 from deniable_analysis import Counts, ReportTable
-from deniable_server.cli import main
 from deniable_server.store import InvitationTotals, open_store
 from respondent_load import Load
 from sent_reports import REPORTS, bits_by_id, new_report, new_reports, open_survey, stored_bits
@@ -138,7 +137,7 @@ def test_backing_up_and_closing_under_load(store, location, tmp_path):
     with running_server(location, *NO_LIMIT) as server, Load(server.port, survey) as load:
         load.wait_for_more()
         before = bits_by_id(load.acknowledged[:])
-        backup = CliRunner().invoke(main, ["backup", "--db", location, "--out", str(tmp_path / "copy.db")])
+        backup = run_command("backup", "--db", location, "--out", tmp_path / "copy.db")
         assert backup.exit_code == 0, backup.output
         load.wait_for_more()
         subprocess.run([*DENIABLE, "close", "campus", "--db", location], check=True, capture_output=True)

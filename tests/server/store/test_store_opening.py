@@ -8,15 +8,10 @@ from contextlib import closing
 
 import psycopg
 import pytest
-from click.testing import CliRunner
 
-from deniable_server.cli import main
+from commands import run_command
 from deniable_server.store import Unavailable, UnusableDatabase, open_store, schema
 from sent_reports import add, bits_by_id, new_report, new_reports, open_survey, stored_bits
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def sqlite_file(path, statement):
@@ -137,8 +132,8 @@ def fill(store):
 
 def test_a_backup_restores_everything_and_replaces_nothing(store, location, tmp_path):
     check = fill(store)
-    assert run("backup", "--db", location, "--out", tmp_path / "copy.db").exit_code == 0
-    again = run("backup", "--db", location, "--out", tmp_path / "copy.db")
+    assert run_command("backup", "--db", location, "--out", tmp_path / "copy.db").exit_code == 0
+    again = run_command("backup", "--db", location, "--out", tmp_path / "copy.db")
     assert (again.exit_code, "already exists" in again.stderr) == (1, True)
     assert (tmp_path / "copy.db").stat().st_mode & 0o077 == 0
     check(tmp_path / "copy.db")
@@ -148,9 +143,9 @@ def test_a_move_carries_everything_but_only_from_a_file_at_rest_into_an_empty_da
     move = "move", "--db", tmp_path / "a.db", "--to", (url := postgres.new_database())
     with open_store(tmp_path / "a.db") as store:
         check = fill(store)
-        assert "is in use; stop its server" in run(*move).stderr
-    assert "Moved 3 surveys and 301 reports" in run(*move).stderr
-    assert "already holds surveys" in run(*move).stderr
+        assert "is in use; stop its server" in run_command(*move).stderr
+    assert "Moved 3 surveys and 301 reports" in run_command(*move).stderr
+    assert "already holds surveys" in run_command(*move).stderr
     check(url)
     check(tmp_path / "a.db")
 
