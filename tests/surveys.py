@@ -50,3 +50,9 @@ def every_mechanism(**keys):
     first = [(["cheated", "how"], 1, (9, 1)), (["faculty"], 3, (3, 1)), (["used.alcohol"], 1, (7, 3))]
     second = [(["how"], 1, (4, 1)), (["used.alcohol", "used.cannabis", "drinks"], 4, (5, 1))]
     return with_design(EVERY_TYPE, [first + shared, shared + second], **keys)
+
+
+RESULT_COLUMNS = (
+    *("question", "answer", "n", "estimate", "constrained", "std_error"),
+    *("chebyshev_low", "chebyshev_high", "exact_low", "exact_high", "confidence", "epsilon"),
+)

@@ -14,9 +14,8 @@ from .intervals import bonferroni, check_confidence
 from .means import Means
 from .report_table import ReportTable
 from .text_table import Result, Row
-from .variable_estimates import FIGURES, VariableEstimates
+from .variable_estimates import VariableEstimates
 
-COLUMNS = ("question", "answer", "n", *FIGURES, "confidence", "epsilon")
 QUARTILES = (0.25, 0.5, 0.75)
 MISFIT_LEVEL = 0.001
 

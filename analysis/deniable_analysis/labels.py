@@ -5,7 +5,7 @@ from typing import Any
 
 from deniable_client.questions import NO, NO_ANSWER, NOT_APPLICABLE, YES, Variable, translate
 
-from .survey_file.question_entry import MEAN
+from .text_table import MEAN
 from .variables import has_own_numbers, scale_points
 
 _WORDS = {YES: "Yes", NO: "No", NO_ANSWER: "No answer", NOT_APPLICABLE: "Does not apply", MEAN: "Mean"}

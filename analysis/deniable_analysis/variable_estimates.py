@@ -10,8 +10,7 @@ import numpy as np
 from deniable_client.questions import Variable
 
 from .intervals import Floats, Interval, bonferroni, nearest_distribution, share_of_sum
-from .survey_file.question_entry import MEAN
-from .text_table import Row
+from .text_table import MEAN, Row
 from .variables import NON_ANSWERS, first_share, has_mean, scale_points
 
 FIGURES = (

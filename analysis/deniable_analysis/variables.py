@@ -9,7 +9,7 @@ from deniable_client import InvalidInput, Survey
 from deniable_client.questions import NO_ANSWER, NOT_APPLICABLE, Variable
 
 from .intervals import Floats
-from .survey_file.fields import suggestion
+from .suggestions import suggestion
 
 NON_ANSWERS = (NO_ANSWER, NOT_APPLICABLE)
 

@@ -10,10 +10,9 @@ import pytest
 
 from commands import command_json, run_command
 from deniable_analysis import compare, crosstab, estimate, regress
-from deniable_analysis.estimates import COLUMNS
 from deniable_analysis.files.exports import save_reports
 from known_truth import outside_file, reports_of, respond
-from surveys import every_mechanism
+from surveys import RESULT_COLUMNS, every_mechanism
 
 QUESTION = "Follow the coin rule, then answer: have you ever cheated?"
 
@@ -74,7 +73,7 @@ def test_json_has_the_fixed_shapes_and_an_infinite_epsilon_is_null(responses):
         "estimate", responses, "--column", "a", "--design", "triangular:0.25", "--weights", "age", "--json"
     )
     found = json.loads(result.stdout)
-    assert [tuple(row) for row in found] == [COLUMNS] * 2 and found[0]["epsilon"] is None
+    assert [tuple(row) for row in found] == [RESULT_COLUMNS] * 2 and found[0]["epsilon"] is None
     assert "epsilon is infinite" in result.stderr
     fit = command_json("regress", responses, "a ~ age + site", "--design", "two-coin")
     assert [list(row) for row in fit] == [["term", "coefficient", "std_error"]] * 3

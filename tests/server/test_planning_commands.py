@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 
 from commands import run_command
-from deniable_analysis.estimates import COLUMNS
 from deniable_analysis.files.exports import read_reports
-from surveys import EVERY_TYPE, document, question
+from surveys import EVERY_TYPE, RESULT_COLUMNS, document, question
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +57,7 @@ def test_plan_takes_a_design_in_place_of_a_file():
 def test_simulate_prints_result_rows_with_the_truth():
     Path("true.csv").write_text("cheated\n" + "1\n2\n2\n2\n" * 500)
     yes, _ = json.loads(run("simulate coins.json --answers true.csv --yes 1 --no 2 --seed 1 --json"))
-    assert yes.keys() == {*COLUMNS, "truth"}
+    assert yes.keys() == {*RESULT_COLUMNS, "truth"}
     assert yes["exact_low"] < yes["truth"] == 0.25 < yes["exact_high"]
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from deniable_client import BudgetExceeded, InvalidInput
 
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 from ..text_table import Result, Row
 from .amounts import MAX_GROUP_SIZE, Amount, Cost, group_privacy, whole_number
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from deniable_client.errors import InvalidInput
 
 from ..one_or_several import as_list
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 from .cells import cell_text, decimal_marks, name_key, value_key
 from .column import Column
 from .layout import Hints, Sheet

@@ -8,7 +8,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from deniable_client.errors import InvalidInput
 
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 from .cells import cell_text, name_key
 from .layout import HEAD_ROWS, Hints, Sheet, find_layout, sheet_of_rows
 

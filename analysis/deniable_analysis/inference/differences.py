@@ -13,9 +13,8 @@ from ..files import DataTable
 from ..intervals import Interval, bonferroni
 from ..studies.study import GROUP, StudySource, as_study
 from ..studies.tally import Tally
-from ..survey_file.fields import suggestion
-from ..survey_file.question_entry import MEAN
-from ..text_table import Row
+from ..suggestions import suggestion
+from ..text_table import MEAN, Row
 from ..variable_estimates import rows_of
 from ..variables import answered, first_share, has_mean
 from .association import points_of

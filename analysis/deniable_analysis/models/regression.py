@@ -14,9 +14,8 @@ from ..files import DataTable, TableSource, read_table
 from ..inference.statistic import student_interval, student_p
 from ..intervals import Floats, check_confidence
 from ..studies.study import StudySource, as_study, value_place
-from ..survey_file.fields import suggestion
-from ..survey_file.question_entry import MEAN
-from ..text_table import Result, Row, format_table
+from ..suggestions import suggestion
+from ..text_table import MEAN, Result, Row, confidence_text, format_table
 from ..variable_estimates import rows_of
 from .formula import column_name
 from .likelihood import Rows
@@ -100,7 +99,7 @@ class Fit(Result):
             f"{kind} regression of {model.outcome}{against} on {self.n:,} rows"
             + f", leaving out {left_out:,} incomplete" * bool(left_out)
             + f"{fit}.\nStandard errors: {self.std_error_kind}. "
-            + f"The {100 * self.confidence:.4g}% intervals and the p-values are approximate."
+            + f"The {confidence_text(self.confidence, digits=4)} intervals and the p-values are approximate."
         )
 
     def summary(self) -> str:

@@ -20,8 +20,7 @@ from ..files.column import Words
 from ..intervals import check_confidence
 from ..randomize import randomize_codes
 from ..report_table import ReportTable
-from ..survey_file.question_entry import MEAN
-from ..text_table import Result, Row
+from ..text_table import MEAN, Result, Row
 from ..variables import has_mean, scale_points
 from .assumed import assumed_answers
 from .true_answers import Columns, open_answers, read_answers

@@ -11,7 +11,7 @@ from deniable_client.questions import NO, NO_ANSWER, YES, Question
 
 from ..files import MISSING
 from ..margins import check_respondents
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 from .true_answers import Columns, choice_column, tick_columns, yes_no_column
 
 MAX_SIMULATED_ANSWERS = 10**8

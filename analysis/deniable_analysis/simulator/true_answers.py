@@ -15,7 +15,7 @@ from ..files.cells import value_key
 from ..files.column import Column, Words
 from ..labels import answer_label
 from ..one_or_several import as_list
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 from ..variables import NON_ANSWERS
 
 Columns = dict[str, NDArray[Any]]

@@ -6,7 +6,7 @@ from typing import Any
 
 from deniable_client.errors import InvalidInput
 
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 
 STARTERS = {
     "academic-integrity": "Academic integrity",

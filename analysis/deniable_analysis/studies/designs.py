@@ -14,7 +14,7 @@ from deniable_client.channel import at_most, round_up
 from deniable_client.questions import MAX_CHOICES, NO, YES
 
 from ..intervals import Floats
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 
 MAX_DRAWS = 100
 _DECIMAL = r"(\d{1,20}\.?\d{0,30}|\.\d{1,30})(e-?\d{1,2})?"

@@ -14,7 +14,7 @@ from deniable_client import InvalidInput
 from ..files import MISSING, Categories, Column
 from ..files.cells import value_key
 from ..intervals import Floats
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 
 
 @dataclass(frozen=True, eq=False)

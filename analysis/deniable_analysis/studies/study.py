@@ -19,7 +19,7 @@ from ..files import MISSING, Categories, Column, DataTable, read_table
 from ..files.cells import NO_WORDS, YES_WORDS, cell_text, value_key
 from ..files.column import Words
 from ..report_table import ReportTable, Rows
-from ..survey_file.fields import suggestion
+from ..suggestions import suggestion
 from .layouts import Layout, report_layouts
 from .responses import DesignSource, Responses, columns_of
 from .sampling import Sample, nested, population_shares, read_weights

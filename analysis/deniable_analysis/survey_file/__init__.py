@@ -18,7 +18,8 @@ from deniable_client.questions import MAX_VARIABLES, Question, Variable, variabl
 from deniable_client.survey import FORMAT
 
 from ..javascript import interface_phrases
-from .fields import Fields, suggestion
+from ..suggestions import suggestion
+from .fields import Fields
 from .question_entry import QUESTION_KEYS, pinned_ratio, published_question
 
 MAX_FILE_BYTES = 2 * 2**20

@@ -2,26 +2,18 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Collection, Mapping
 from typing import Any, NoReturn
 
 from deniable_client.errors import InvalidInput
+
+from ..suggestions import suggestion
 
 MAX_TEXT_LENGTH = 20_000
 MAX_LABEL_LENGTH = 200
 LANGUAGE_CODE = re.compile(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8}){0,3}")
 _NAME = re.compile(r"\w[\w-]{0,63}")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """The end of an error message: the nearest known word, or else the first of them."""
-    by_case = {name.casefold(): name for name in known}
-    if nearest := get_close_matches(word.casefold(), by_case, n=1):
-        return f'did you mean "{by_case[nearest[0]]}"?'
-    names = list(by_case.values())
-    return f"use one of: {', '.join(names[:30])}{', ...' * (len(names) > 30)}" if names else "there is none"
 
 
 class Fields:

@@ -8,8 +8,10 @@ from typing import Any
 from deniable_client.channel import MAX_EPSILON_PER_ANSWER
 from deniable_client.questions import MAX_CHOICES, NO, TYPES, YES
 
+from ..suggestions import suggestion
+from ..text_table import MEAN
 from ..weights import epsilon_of, ratio_for
-from .fields import Fields, suggestion
+from .fields import Fields
 
 COMMON_KEYS = ("id", "type", "text", "help", "optional", "applies_if", "section", "epsilon", "priority")
 KEYS_BY_TYPE = {
@@ -20,7 +22,6 @@ KEYS_BY_TYPE = {
     "number": ("min", "max", "bins", "advantage"),
 }
 QUESTION_KEYS = tuple(dict.fromkeys([*COMMON_KEYS, *(key for own in KEYS_BY_TYPE.values() for key in own)]))
-MEAN = "mean"
 
 
 def published_question(fields: Fields, earlier: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:

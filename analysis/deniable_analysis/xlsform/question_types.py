@@ -10,7 +10,7 @@ from typing import Any
 from deniable_client.questions import MAX_CHOICES, NO, NO_ANSWER, NOT_APPLICABLE, YES
 
 from ..files.cells import NO_WORDS, YES_WORDS, parse_number
-from ..survey_file.question_entry import MEAN
+from ..text_table import MEAN
 from .conditions import Test, bin_edges, parse_condition, tests_of
 from .sheets import CannotImport, Row
 from .texts import Texts

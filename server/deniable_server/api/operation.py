@@ -12,8 +12,8 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import msgspec
 from flask import Blueprint, Response, request
 
+from deniable_analysis.suggestions import suggestion
 from deniable_analysis.survey_file import parse_document
-from deniable_analysis.survey_file.fields import suggestion
 from deniable_client import InvalidInput
 
 from ..access import Permission

@@ -10,6 +10,7 @@ from deniable_analysis.charts.axes import format_share
 from deniable_analysis.estimates import EstimateTables
 from deniable_analysis.labels import SHARE_STEP, answer_label, edge_remark, is_mean, mean_range
 from deniable_analysis.text_table import Row
+from deniable_analysis.variables import has_own_numbers
 from deniable_client import Survey
 from deniable_client.questions import NO, YES, Question, translate
 
@@ -189,5 +190,6 @@ def _among(question: Question) -> str:
 
 def _mean_caption(question: Question, among: str) -> str | None:
     if question.type == "scale":
-        return f"Mean on the scale{among and ', of those'}{among}"
+        counting = "" if has_own_numbers(question.variables[0]) else ", counting its answers from 1"
+        return f"Mean on the scale{counting}{among and ', of those'}{among}"
     return f"Of those{among}" if among else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from deniable_analysis.survey_file.fields import suggestion
+from deniable_analysis.suggestions import suggestion
 from deniable_client import InvalidInput
 
 from ..access import OPERATOR, ROLES, Actor, Permission, check
