@@ -163,6 +163,8 @@ class SqliteDatabase(Database):
 
     def prepare(self) -> None:
         with self._connection() as connection:
+            # Holds for a new file only. Larger pages speed up batches, and slow single reports in a large table.
+            _execute(connection, "PRAGMA page_size = 8192")
             _patiently(connection.enable_wal)
 
     def scrub(self, report_tables: Sequence[str]) -> None:
