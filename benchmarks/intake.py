@@ -162,6 +162,8 @@ def the_rest(original: Path, options: argparse.Namespace) -> dict[str, str]:
         assert all(load.result().reports for load in loads)
         export_ms = server.get_ms(f"{SURVEY}/reports.csv")
         beside_stalled = server.slowest_ms_beside_stalled(500)
+        megabytes = server.peak_megabytes()
+        crosstab_ms = server.get_ms(f"{SURVEY}/crosstab?question=q0&question=q1")
         count = store.reports.counts("ten").n
         store.database.empty_log()
         size, start = Path(store.database.name).stat().st_size, time.perf_counter()
@@ -175,7 +177,8 @@ def the_rest(original: Path, options: argparse.Namespace) -> dict[str, str]:
             "Export": f"{export_ms / 1000:.1f} s",
             "Closing": f"{time.perf_counter() - start:.1f} s",
             "Bytes a report": f"{size / count:.1f}",
-            "Peak memory": f"{server.peak_megabytes():.0f} MB",
+            "Peak memory": f"{megabytes:.0f} MB",
+            "Then a cross-table": f"{crosstab_ms / 1000:.1f} s, {server.peak_megabytes():.0f} MB",
         }
 
 

@@ -59,12 +59,16 @@ def peer_work(size: int, epsilon: float, truth: list[int]) -> tuple[Work, Work]:
     return randomizers, {name: lambda name=name: aggregators[name](reports[name]) for name in reports}  # type: ignore[misc]
 
 
+def millions(per_second: float) -> str:
+    return f"{float(f'{per_second / 1e6:.3g}'):,g}M"
+
+
 def versus(work: str, ours: float, peers: dict[str, float], target: str) -> dict[str, str]:
     best = max(peers, key=peers.__getitem__)
     return {
         "Work": work,
-        "Deniable": f"{ours / 1e6:.3g}M",
-        "Best peer": f"{peers[best] / 1e6:.3g}M ({best})",
+        "Deniable": millions(ours),
+        "Best peer": f"{millions(peers[best])} ({best})",
         "Ratio": f"{ours / peers[best]:.1f}x",
         "Target": target,
     }

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from deniable_client import InvalidInput
 
+from .beta_quantile import LEAST_A, beta_quantile
+
 Floats = NDArray[np.float64]
 # Any closer to 1, and a share of the remaining risk would round to nothing.
 MAX_CONFIDENCE = 1 - 1e-10
@@ -50,14 +52,15 @@ def bounded_mean_margin(
     return np.minimum(np.minimum(bernstein, hoeffding), chebyshev_margin(variance_bound, confidence))
 
 
-def clopper_pearson(count: Any, n: Any, confidence: float) -> Interval:
+def clopper_pearson(count: Any, n: Any, confidence: Any) -> Interval:
     """The exact interval for a binomial rate."""
-    from scipy.special import betaincinv
-
-    tail = (1 - confidence) / 2
-    low = np.where(count > 0, betaincinv(count, n - count + 1, tail), 0.0)
-    high = np.where(count < n, 1 - betaincinv(n - count, count + 1, tail), 1.0)
-    return Interval(low, high)
+    # The upper end is one minus the lower end for the other outcome.
+    columns = np.array(np.broadcast_arrays(count, n - count, (1 - confidence) / 2), float)
+    counts, tails = columns[:2], columns[[2, 2]]
+    # Expected counts can be a sliver above 0, where the lower end is as good as 0.
+    some, ends = counts >= LEAST_A, np.zeros(counts.shape)
+    ends[some] = beta_quantile(counts[some], counts[::-1][some] + 1, tails[some])
+    return Interval(ends[0], 1 - ends[1])
 
 
 def share_of_sum(part: Interval, rest: Interval) -> Interval:

@@ -7,7 +7,6 @@ import os
 import threading
 from collections.abc import Callable
 
-import scipy.special  # noqa: F401 (loaded now, or the first estimates under load would wait for it)
 from flask import Flask
 from granian.rsgi import impl
 

@@ -163,7 +163,7 @@ class SqliteDatabase(Database):
 
     def prepare(self) -> None:
         with self._connection() as connection:
-            # Holds for a new file only. Larger pages speed up batches, and slow single reports in a large table.
+            # For a new file. Larger pages still would speed up batches in a small table, but not a large one.
             _execute(connection, "PRAGMA page_size = 8192")
             _patiently(connection.enable_wal)
 
