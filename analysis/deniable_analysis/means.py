@@ -136,7 +136,7 @@ class Means:
         squared = np.array([part.n for part in self.parts]) @ steps**2
         margin = bounded_mean_margin(self.variance_bound, steps.max(axis=0), squared, confidence)
         low, high = around(self.estimate, margin)
-        if len(self.parts) == 1:
+        if len(self.parts) == 1 and self.parts[0].scores.is_binomial.any():
             scores = self.parts[0].scores
             rows = scores.is_binomial
             lowest, span = scores.extremes[0][rows], spans[0][rows]
