@@ -38,7 +38,7 @@ def close_by_time(store, monkeypatch):
     ("options", "finish", "same"),
     [
         ({}, lambda store, _: store.surveys.close("campus"), True),
-        ({"max_reports": 600}, lambda store, _: store.surveys.tidy(), True),
+        ({"max_reports": 1200}, lambda store, _: store.surveys.tidy(), True),
         ({"closes_at": TOMORROW}, close_by_time, True),
         ({}, lambda store, _: store.database.empty_log(), False),
     ],
@@ -49,8 +49,8 @@ def test_closing_erases_the_order_of_arrival(tmp_path, monkeypatch, options, fin
     for name in ("forward", "backward"):
         with open_store(path := tmp_path / f"{name}.db") as store:
             survey = open_survey(store, **options)
-            sent = sent[::-1] or new_reports(survey, 600)
-            for start in range(0, 600, 20):
+            sent = sent[::-1] or new_reports(survey, 1200)
+            for start in range(0, 1200, 20):
                 add(store, survey, *sent[start : start + 20])
             back_up(store, tmp_path / f"copy-of-{name}.db")
             finish(store, monkeypatch)
