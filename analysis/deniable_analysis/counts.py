@@ -80,7 +80,7 @@ def count_cells(channel: Channel, column: Codes) -> Vector:
         np.array([np.bincount(byte, minlength=256) for byte in column[start : start + _PIECE // 4].T])
         for start in range(0, len(column), _PIECE // 4)
     )
-    return np.ravel(by_byte @ _BITS_OF_BYTE)[: channel.size]
+    return np.ravel(np.asarray(by_byte) @ _BITS_OF_BYTE)[: channel.size]
 
 
 def _histogram(column: Codes, size: int) -> Vector:

@@ -77,7 +77,7 @@ class Column:
         if self._plain_numbers is not None:
             return np.isnan(self._plain_numbers)
         texts, places = self._texts
-        return np.array([self._is_missing(text) for text in texts], bool)[places]
+        return np.asarray(np.array([self._is_missing(text) for text in texts], bool)[places])
 
     def categories(self) -> Categories:
         """Spellings that differ only in letter case are one category, named by the commonest."""
@@ -182,7 +182,7 @@ class Column:
             row = int(wrong.argmax())
             problem = f'"{_short(self.text(row))}" is not a number'
             self.fail(row, f"{problem}; correct it, or name it as a code for no answer with --missing")
-        return numbers
+        return np.asarray(numbers)
 
     @cached_property
     def _plain_numbers(self) -> NDArray[np.float64] | None:

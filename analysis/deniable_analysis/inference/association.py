@@ -49,7 +49,9 @@ def independence(tally: Tally, possible: NDArray[np.bool_], shares: Floats, cons
     spread = sum(
         part.squared.sum() * (part.layout.score_products(null) - np.outer(null, null)) for part in tally.parts
     )
-    expected = contrasts.T @ spread @ contrasts / sum(part.weight.sum() for part in tally.parts) ** 2
+    expected = (
+        contrasts.T @ np.asarray(spread) @ contrasts / sum(part.weight.sum() for part in tally.parts) ** 2
+    )
     variances, directions = np.linalg.eigh(expected)
     usable = variances > 1e-12 / tally.n + 1e-10 * variances.max()
     if not usable.any():

@@ -63,7 +63,7 @@ class Statistic:
         if any(leaf.n < 2 for _, leaf in self.leaves):
             return np.full(len(self.estimate), np.nan)
         tallies = dict.fromkeys(leaf.tally for _, leaf in self.leaves)
-        return np.sqrt(np.maximum(sum(map(self._variance_from, tallies)), 0))
+        return np.asarray(np.sqrt(np.maximum(sum(map(self._variance_from, tallies)), 0)))
 
     def _variance_from(self, tally: Tally) -> Floats:
         own = [(coefficient, leaf) for coefficient, leaf in self.leaves if leaf.tally is tally]

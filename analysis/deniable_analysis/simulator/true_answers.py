@@ -62,9 +62,9 @@ def yes_no_column(codes: NDArray[Any]) -> NDArray[Any]:
 def choice_column(question: Question, places: NDArray[Any]) -> NDArray[Any]:
     """From each row's place among the choices or bins, or MISSING."""
     if question.type == "number":
-        return np.take([*question.edges[:-1], np.nan], places)
+        return np.asarray(np.take([*question.edges[:-1], np.nan], places))
     is_short = max(map(len, question.choices)) <= _LONGEST_INLINE_TEXT
-    return np.array([*question.choices, ""], str if is_short else object).take(places)
+    return np.asarray(np.array([*question.choices, ""], str if is_short else object).take(places))
 
 
 def tick_columns(question: Question, ticks: Sequence[NDArray[np.bool_]], blank: NDArray[np.bool_]) -> Columns:

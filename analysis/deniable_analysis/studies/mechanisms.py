@@ -73,7 +73,7 @@ class DesignMechanism(Mechanism):
         return self.design.matrix.T.take(reports, axis=0)
 
     def second_moments(self, by_class: Floats) -> Floats:
-        return (by_class @ self._scores.T) ** 2 @ self.design.matrix.T
+        return np.asarray((by_class @ self._scores.T) ** 2 @ self.design.matrix.T)
 
     def extremes(self, by_class: Floats) -> tuple[Floats, Floats]:
         scores = by_class @ self._scores.T

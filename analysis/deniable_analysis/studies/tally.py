@@ -133,7 +133,7 @@ class Tally:
         of_unit = correction[sample.unit_strata]
 
         def squares(values: Floats, weights: Floats) -> Floats:
-            return weights @ values**2 if diagonal else values.T @ (weights[:, None] * values)
+            return np.asarray(weights @ values**2 if diagonal else values.T @ (weights[:, None] * values))
 
         # Known group sizes take away the differences between groups.
         centres = np.zeros((len(sample.groups.values) if sample.groups else 1, width))
