@@ -67,7 +67,7 @@ class Ledger:
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self._file, LOCK_WAIT_SECONDS)) as db, db:
+            with closing(sqlite3.connect(self._file, timeout=LOCK_WAIT_SECONDS)) as db, db:
                 db.execute("PRAGMA secure_delete = ON")
                 db.execute("BEGIN IMMEDIATE")
                 yield db
