@@ -77,11 +77,9 @@ class Client:
 
         `survey` is an id, or a design to use without asking the collector for it.
         """
+        survey_id = survey.id if isinstance(survey, Survey) else survey
         seat = _seat(invitation)
-        draw, is_new = (
-            self._ledger.saved_draw(survey.id if isinstance(survey, Survey) else survey, seat),
-            False,
-        )
+        draw, is_new = self._ledger.saved_draw(survey_id, seat), False
         # Without an invitation, another invitee's draw must not pass for this person's.
         if draw is None or (draw.seat and not seat):
             draw, is_new = self._draw(survey, answers, invitation, group)
